@@ -1,0 +1,72 @@
+/* Communication: one copy between any two addresses in a job. For C11 and C++17.
+ *
+ * Each comm_NAME passes the caller's file and line to communication_NAME, whose comment in
+ * <communication/abi.h> gives the contract. Arguments are evaluated once. These are type-generic:
+ *
+ *   comm_status_t comm_copy(T *dst, const T *src, size_t numElems, comm_flags_t flags);
+ *   T *comm_on(T *p, int locale);
+ *   T *comm_global(T *p);
+ *   T *comm_local(T *g);
+ *
+ * Define COMM_SHORT_NAMES first to have comm_copy as plain `copy` too. */
+#ifndef COMMUNICATION_H
+#define COMMUNICATION_H
+
+#include <communication/abi.h>
+
+#define COMM_DETAIL_SITE __FILE__, __LINE__
+
+#ifdef __cplusplus
+#include <communication/detail/generic_cxx.h>
+#else
+#include <communication/detail/generic_c.h>
+#endif
+
+#define comm_strerror(status) communication_strerror(status)
+#define comm_last_error() communication_last_error()
+
+#define comm_init() communication_init(COMM_DETAIL_SITE)
+/* (int rank, int size, comm_exchange_t exchange, void *context) */
+#define comm_init_with(...) communication_init_with(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_finalize() communication_finalize(COMM_DETAIL_SITE)
+#define comm_abort(exit_code) communication_abort((exit_code), COMM_DETAIL_SITE)
+#define comm_here() communication_inline_here(COMM_DETAIL_SITE)
+#define comm_num_locales() communication_inline_num_locales(COMM_DETAIL_SITE)
+#define comm_node_of(locale) communication_node_of((locale), COMM_DETAIL_SITE)
+
+/* (size_t count, size_t size, comm_memory_t where) */
+#define comm_alloc(...) communication_alloc(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_alloc_local(...) communication_alloc_local(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_free(p) communication_free((p), COMM_DETAIL_SITE)
+/* (void *p, size_t bytes) */
+#define comm_expose(...) communication_expose(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_expose_symmetric(...) communication_expose_symmetric(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_unexpose(p) communication_unexpose((p), COMM_DETAIL_SITE)
+#define comm_locale_of(g) communication_locale_of(COMM_DETAIL_PLAIN(g), COMM_DETAIL_SITE)
+
+#define comm_copy_bytes(dst, src, bytes, flags)                                                    \
+    communication_inline_copy((dst), (src), (bytes), 1, (flags), COMM_DETAIL_SITE)
+#define comm_test(...) communication_test(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_wait(...) communication_wait(__VA_ARGS__, COMM_DETAIL_SITE)
+/* (comm_status_t statuses[], size_t count) */
+#define comm_wait_all(...) communication_wait_all(__VA_ARGS__, COMM_DETAIL_SITE)
+/* (comm_status_t statuses[], size_t count, size_t *index) */
+#define comm_wait_any(...) communication_wait_any(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_fence() communication_fence(COMM_DETAIL_SITE)
+
+#define comm_team_rank(team) communication_team_rank((team), COMM_DETAIL_SITE)
+#define comm_team_size(team) communication_team_size((team), COMM_DETAIL_SITE)
+#define comm_team_locale(team, rank) communication_team_locale((team), (rank), COMM_DETAIL_SITE)
+#define comm_barrier(team) communication_barrier((team), COMM_DETAIL_SITE)
+
+#define comm_route(dst, src)                                                                       \
+    communication_route(COMM_DETAIL_PLAIN(dst), COMM_DETAIL_PLAIN(src), COMM_DETAIL_SITE)
+#define comm_route_problem(route) communication_route_problem((route), COMM_DETAIL_SITE)
+#define comm_counter(name) communication_counter((name), COMM_DETAIL_SITE)
+#define comm_counters_reset() communication_counters_reset()
+#define comm_version() communication_version()
+#define comm_build() communication_build()
+/* (int index, const char **name, const char **default_value, const char **help) */
+#define comm_setting(...) communication_setting(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,185 @@
+/* The exported interface: plain functions, fixed-width types and constants.
+ *
+ * Bind this from other languages, or include it where a name such as comm_init is already taken.
+ * <communication.h> builds each comm_NAME on the communication_NAME declared here.
+ *
+ * `file` and `line` name the caller in error messages. `file` may be NULL; otherwise it must stay
+ * valid until the operation completes. */
+#ifndef COMMUNICATION_ABI_H
+#define COMMUNICATION_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define COMM_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Zero is done, negative is an error, positive is the handle of an operation under way. */
+typedef int64_t comm_status_t;
+#define COMM_OK INT64_C(0)
+#define COMM_ERR_ARGUMENT INT64_C(-1)
+#define COMM_ERR_BOUNDS INT64_C(-2)
+#define COMM_ERR_LOCALE INT64_C(-3)
+#define COMM_ERR_STATE INT64_C(-4)
+#define COMM_ERR_MEMORY INT64_C(-5)
+#define COMM_ERR_HANDLE INT64_C(-6)
+#define COMM_ERR_PEER_LOST INT64_C(-7)
+#define COMM_ERR_TIMEOUT INT64_C(-8)
+#define COMM_ERR_GPU INT64_C(-9)
+#define COMM_ERR_SYSTEM INT64_C(-10)
+#define COMM_ERR_UNSUPPORTED INT64_C(-11)
+/* What wait_any leaves in an entry that it has reported. Waiting on it gives COMM_OK. */
+#define COMM_REPORTED INT64_MIN
+
+typedef uint32_t comm_flags_t;
+#define COMM_CACHED UINT32_C(0x1)
+#define COMM_UNCACHED UINT32_C(0x2)
+#define COMM_NONBLOCKING UINT32_C(0x4)
+#define COMM_UNORDERED UINT32_C(0x8)
+
+typedef int32_t comm_memory_t;
+#define COMM_HOST INT32_C(0)
+#define COMM_GPU INT32_C(1)
+
+typedef int32_t comm_team_t;
+#define COMM_TEAM_NONE INT32_C(-1)
+#define COMM_TEAM_ALL INT32_C(0)
+#define COMM_TEAM_NODE INT32_C(1)
+
+/* An all-gather: `all` receives every member's `mine`, in rank order. Returns 0 on success. */
+typedef int (*comm_exchange_t)(const void *mine, void *all, size_t bytes_each, void *context);
+
+/* ---- Status ---- */
+
+/* A short constant description of any status. */
+COMM_API const char *communication_strerror(comm_status_t status);
+
+/* The full message of the calling thread's last failure, or "". */
+COMM_API const char *communication_last_error(void);
+
+/* ---- Job ---- */
+
+/* Joins the job that a PMIx launcher started, or makes a job of one locale. Collective. Calls
+ * nest by count. After the last finalize the library cannot be started again. */
+COMM_API comm_status_t communication_init(const char *file, int32_t line);
+
+/* Like init, among the `size` processes that `exchange` connects. It is used only in this call. */
+COMM_API comm_status_t communication_init_with(int32_t rank, int32_t size, comm_exchange_t exchange,
+                                               void *context, const char *file, int32_t line);
+
+/* The last call completes all pending work, is a barrier, and releases all the job's memory. */
+COMM_API comm_status_t communication_finalize(const char *file, int32_t line);
+
+/* Ends the whole job. An exit code of 0 becomes 1, since launchers ignore it. */
+COMM_API __attribute__((noreturn)) void communication_abort(int32_t exit_code, const char *file,
+                                                            int32_t line);
+
+/* These three return a negative status on failure. Nodes count from 0 without gaps. */
+COMM_API int32_t communication_here(const char *file, int32_t line);
+COMM_API int32_t communication_num_locales(const char *file, int32_t line);
+COMM_API int32_t communication_node_of(int32_t locale, const char *file, int32_t line);
+
+/* ---- Memory and addresses ---- */
+
+/* Symmetric memory, zeroed and aligned to 64 bytes. Collective, with equal arguments, and a
+ * barrier. If any locale fails, all get NULL. */
+COMM_API void *communication_alloc(size_t count, size_t size, comm_memory_t where, const char *file,
+                                   int32_t line);
+
+/* The same on this locale alone. Others reach it through a pointer from communication_global. */
+COMM_API void *communication_alloc_local(size_t count, size_t size, comm_memory_t where,
+                                         const char *file, int32_t line);
+
+/* Collective if the allocation was. Accesses to it must be complete. NULL is ignored. */
+COMM_API comm_status_t communication_free(void *p, const char *file, int32_t line);
+
+/* Lets other locales reach existing host or GPU memory that is not yet exposed. */
+COMM_API comm_status_t communication_expose(void *p, size_t bytes, const char *file, int32_t line);
+
+/* Collective, and a barrier; sizes may differ. Returns a global pointer to this locale's share. */
+COMM_API void *communication_expose_symmetric(void *p, size_t bytes, const char *file,
+                                              int32_t line);
+
+/* Takes the exposure's start, plain or global. Collective if the exposure was. On return no locale
+ * can reach the memory. */
+COMM_API comm_status_t communication_unexpose(void *p, const char *file, int32_t line);
+
+/* The twin on `locale` of symmetric memory. A bad argument yields a pointer that copies refuse. */
+COMM_API void *communication_on(const void *p, int32_t locale);
+
+/* The global pointer to this locale's allocated or exposed memory. Bad arguments as above. */
+COMM_API void *communication_global(const void *p);
+
+/* The address of `g` in this process, or NULL if it has none. */
+COMM_API void *communication_local(const void *g, const char *file, int32_t line);
+
+/* The locale that owns `g`: this one for a plain pointer. Negative on failure. */
+COMM_API int32_t communication_locale_of(const void *g, const char *file, int32_t line);
+
+/* ---- Copy ---- */
+
+/* Moves `count` elements of `size` bytes between any two addresses in the job, as memmove would.
+ * With COMM_NONBLOCKING it may return a handle, and both buffers are in use until that completes.
+ * A call refused for its arguments has written nothing. */
+COMM_API comm_status_t communication_copy(void *dst, const void *src, size_t count, size_t size,
+                                          comm_flags_t flags, const char *file, int32_t line);
+
+/* Returns `status` while its operation is pending, then COMM_OK or the operation's error. */
+COMM_API comm_status_t communication_test(comm_status_t status, const char *file, int32_t line);
+
+/* Waits for a handle's result. COMM_OK and errors pass through. Any thread may wait, repeatedly. */
+COMM_API comm_status_t communication_wait(comm_status_t status, const char *file, int32_t line);
+
+/* Replaces each entry with its result, and returns the first error among them. */
+COMM_API comm_status_t communication_wait_all(comm_status_t statuses[], size_t count,
+                                              const char *file, int32_t line);
+
+/* Returns the result of one finished entry, stores its position in `index` and marks it
+ * COMM_REPORTED. When all are marked it returns COMM_OK with `*index == count`. */
+COMM_API comm_status_t communication_wait_any(comm_status_t statuses[], size_t count, size_t *index,
+                                              const char *file, int32_t line);
+
+/* Completes what any thread of this locale started before it; a release and an acquire. Returns the
+ * first failure that no wait or fence has reported, or that this thread caused and has not seen. */
+COMM_API comm_status_t communication_fence(const char *file, int32_t line);
+
+/* ---- Teams ---- */
+
+/* These three return a negative status on failure. */
+COMM_API int32_t communication_team_rank(comm_team_t team, const char *file, int32_t line);
+COMM_API int32_t communication_team_size(comm_team_t team, const char *file, int32_t line);
+COMM_API int32_t communication_team_locale(comm_team_t team, int32_t rank, const char *file,
+                                           int32_t line);
+
+/* A fence, then a wait for every member. A failure of the fence is returned after that wait. */
+COMM_API comm_status_t communication_barrier(comm_team_t team, const char *file, int32_t line);
+
+/* ---- Diagnostics ---- */
+
+/* "memcpy", "shared-memory", "gpu-local", "gpu-ipc" or "network"; NULL for a bad pointer. */
+COMM_API const char *communication_route(const void *dst, const void *src, const char *file,
+                                         int32_t line);
+
+/* NULL if this locale can use the named route, else the reason. It may start the GPU runtime. */
+COMM_API const char *communication_route_problem(const char *route, const char *file, int32_t line);
+
+/* This locale's count since the last reset. An unknown name is reported, and gives 0. */
+COMM_API uint64_t communication_counter(const char *name, const char *file, int32_t line);
+COMM_API void communication_counters_reset(void);
+
+/* The release, and one line on what it was built with. Neither needs init. */
+COMM_API const char *communication_version(void);
+COMM_API const char *communication_build(void);
+
+/* Describes setting number `index`, from 0, with constant strings. Returns 0 past the last one. */
+COMM_API int32_t communication_setting(int32_t index, const char **name, const char **default_value,
+                                       const char **help);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

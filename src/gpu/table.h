@@ -1,0 +1,69 @@
+/* The GPU runtime behind one table, which a module built for HIP or CUDA exports.
+ *
+ * An entry that returns int gives 0 or the runtime's own error code. Any thread may call any entry.
+ * None changes the thread's current device or leaves an error for the program's hipGetLastError.
+ * None uses the null stream, which would wait for the program's kernels. */
+#ifndef CM_GPU_TABLE_H
+#define CM_GPU_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GPU_TABLE_VERSION 1
+#define GPU_TABLE_SYMBOL "communication_gpu_table"
+
+enum gpu_memory {
+    GPU_MEMORY_PAGEABLE, /* host memory that the runtime does not know */
+    GPU_MEMORY_PINNED,   /* host memory that it copies without blocking */
+    GPU_MEMORY_DEVICE,   /* managed and imported memory too */
+};
+
+/* Names a whole runtime allocation to other processes. */
+struct gpu_ipc_handle {
+    unsigned char bytes[64];
+};
+
+/* A stream on one device. */
+struct gpu_queue;
+
+struct gpu_table {
+    uint32_t version;
+    const char *(*error_text)(int error);
+    bool (*is_out_of_memory)(int error);
+
+    /* Starts the runtime. Having no device is an error. */
+    int (*device_count)(int *count);
+    int (*current_device)(int *device);
+    /* Lets `device` reach the memory of `peer`. Already enabled or impossible is no error. */
+    int (*enable_peer)(int device, int peer);
+
+    /* An address that the runtime does not know is pageable. `device` is set for device memory. */
+    int (*classify)(const void *address, enum gpu_memory *memory, int *device);
+
+    /* Fine-grained on AMD, and never silently coarse. The contents are undefined. */
+    int (*allocate)(int device, size_t bytes, void **address);
+    /* May wait for running kernels, as may release_pinned and ipc_close. */
+    int (*release)(int device, void *address);
+    /* Coherent, mapped, and usable from every device. */
+    int (*allocate_pinned)(int device, size_t bytes, void **address);
+    int (*release_pinned)(int device, void *address);
+
+    /* Exports the allocation that holds `address`, which lies `*offset` bytes into its `*bytes`. */
+    int (*ipc_export)(int device, const void *address, struct gpu_ipc_handle *handle,
+                      size_t *offset, size_t *bytes);
+    /* Maps another process's allocation for `device`, with peer access if it is on another card. */
+    int (*ipc_open)(int device, const struct gpu_ipc_handle *handle, void **base);
+    int (*ipc_close)(int device, void *base);
+
+    /* Queues do not wait for the null stream, and have the highest priority. */
+    int (*queue_create)(int device, struct gpu_queue **queue);
+    int (*queue_destroy)(struct gpu_queue *queue);
+    /* Each end is device or pinned memory, and they do not overlap. Returns without waiting. */
+    int (*queue_copy)(struct gpu_queue *queue, void *dst, const void *src, size_t bytes);
+    int (*queue_zero)(struct gpu_queue *queue, void *dst, size_t bytes);
+    /* Sets `*idle` once all queued work is complete and visible to the host. Never blocks. */
+    int (*queue_poll)(struct gpu_queue *queue, bool *idle);
+};
+
+#endif
