@@ -1,0 +1,40 @@
+/* What a program does with its own GPU runtime, whichever one the machine has.
+ *
+ * Link tests/gpu/libruntime.la. Nothing loads or calls a runtime before test_gpu_open, and the
+ * other calls need it to have returned true. They print a message and abort when they fail. */
+#ifndef CM_TESTS_GPU_RUNTIME_H
+#define CM_TESTS_GPU_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* False when there is no runtime or no device. Any thread may call it, any number of times.
+ * COMM_GPU_RUNTIME=hip, cuda or none narrows the choice. */
+bool test_gpu_open(void);
+
+int test_gpu_count(void);
+/* The runtime and its first device, such as "HIP: AMD Instinct MI210". */
+const char *test_gpu_name(void);
+/* Makes `device` the calling thread's current one. */
+void test_gpu_select(int device);
+
+/* Memory on the current device. The contents are undefined. */
+void *test_gpu_malloc(size_t bytes);
+void test_gpu_free(void *address);
+void *test_gpu_pinned_malloc(size_t bytes);
+void test_gpu_pinned_free(void *address);
+
+/* The runtime's own copy between any two kinds of memory, complete on return. */
+void test_gpu_copy(void *dst, const void *src, size_t bytes);
+/* An asynchronous copy on a kept stream and a wait for that stream: the runtime at its fastest. */
+void test_gpu_copy_async_wait(void *dst, const void *src, size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
