@@ -1,0 +1,89 @@
+# Each folder's Makefile.inc adds to these lists, with paths from the top of the tree.
+lib_LTLIBRARIES =
+pkglib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+noinst_HEADERS =
+check_SCRIPTS =
+check_DATA =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = README.md docs quickstart
+
+ACLOCAL_AMFLAGS = -I m4
+AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
+
+warnings = -Wall -Wextra -Wshadow -Wconversion $(WERROR)
+AM_CPPFLAGS = -I$(top_srcdir)/include -D_GNU_SOURCE
+AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++17 -pthread $(warnings)
+
+# ---- The library ----
+
+include src/Makefile.inc
+
+# Unit tests link this one, in which the internal functions are still within reach.
+noinst_LTLIBRARIES += src/libinternal.la
+src_libinternal_la_SOURCES = $(library_sources)
+src_libinternal_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/src $(UCX_CPPFLAGS) $(PMIX_CPPFLAGS) \
+	-DMODULE_DIR='"$(pkglibdir)"'
+src_libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+src_libinternal_la_LIBADD = $(UCX_LIBS) $(PMIX_LIBS) $(SYSTEM_LIBS)
+
+lib_LTLIBRARIES += libcommunication.la
+libcommunication_la_SOURCES =
+libcommunication_la_LIBADD = src/libinternal.la
+libcommunication_la_LDFLAGS = -version-info 0:0:0
+EXTRA_libcommunication_la_DEPENDENCIES = src/communication.map
+EXTRA_DIST += src/communication.map
+if HAVE_VERSION_SCRIPT
+libcommunication_la_LDFLAGS += -Wl,--version-script=$(srcdir)/src/communication.map
+endif
+
+publicdir = $(includedir)/communication
+detaildir = $(publicdir)/detail
+include_HEADERS = include/communication.h
+public_HEADERS = include/communication/abi.h
+detail_HEADERS = \
+	include/communication/detail/address.h \
+	include/communication/detail/generic_c.h \
+	include/communication/detail/generic_cxx.h \
+	include/communication/detail/inline.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = communication.pc
+
+# ---- Running tests ----
+
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export \
+	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+	CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' CXXFLAGS='$(CXXFLAGS)' LDFLAGS='$(LDFLAGS)' \
+	HAVE_HIP=$(HAVE_HIP) HAVE_CUDA=$(HAVE_CUDA) HAVE_MPI=$(HAVE_MPI) \
+	LAUNCHER='$(LAUNCHER)' HOSTS='$(HOSTS)';
+
+EXTRA_DIST += tests/launch tests/launch.d
+
+# Named through a variable, so that Automake keeps its own rule and this adds a prerequisite.
+build_and_run_tests = check-am
+$(build_and_run_tests): require-check
+.PHONY: require-check
+require-check:
+	@test $(HAVE_CHECK) = 1 || { \
+	    echo "The tests need the Check framework (Debian's package is check)." \
+	        "Install it and run configure again." >&2; exit 1; }
+
+# ---- Everything else ----
+
+include src/gpu/module/Makefile.inc
+include tools/Makefile.inc
+include examples/Makefile.inc
+include bench/Makefile.inc
+include tests/build/Makefile.inc
+include tests/standin/Makefile.inc
+include tests/Makefile.inc
