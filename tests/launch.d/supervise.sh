@@ -24,8 +24,9 @@ clean_up() {
 }
 
 # supervise SECONDS TITLE COMMAND...
-# Exits with the command's status. timeout(1) puts it in a process group of its own, which matters
-# because Check passes a fatal signal on to its whole group.
+# Exits with the command's status. It runs in a process group of its own, because Check passes a
+# fatal signal on to its whole group. --foreground signals the launcher only once: a second signal
+# makes it quit without ending the locales.
 supervise() {
     local limit=$1 title=$2 status=0 started=$SECONDS
     shift 2
@@ -40,7 +41,7 @@ supervise() {
     local variables=("LAUNCH_JOB=$scratch")
     [[ -n ${HOSTS-} ]] || variables+=("TMPDIR=$scratch")
 
-    env "${variables[@]}" timeout --kill-after 5 "$limit" "$@" </dev/null &
+    env "${variables[@]}" setsid timeout --foreground --kill-after 5 "$limit" "$@" </dev/null &
     job=$!
     wait "$job" 2>/dev/null || status=$?
     job=
