@@ -1,0 +1,194 @@
+/* Settings, errors and devices. */
+#include "standin.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_DELAY_US 30
+
+struct standin_settings standin_settings;
+
+static bool start_forbidden;
+static atomic_bool peer_enabled[STANDIN_DEVICES][STANDIN_DEVICES];
+static _Thread_local int current_device;
+static _Thread_local hipError_t last_error;
+
+_Noreturn void standin_abort(const char *format, ...) {
+    char message[256];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "HIP stand-in, process %d: %s\n", (int)getpid(), message);
+    abort();
+}
+
+static const char *text_setting(const char *name) {
+    const char *const text = getenv(name);
+    return text != NULL ? text : "";
+}
+
+static uint64_t number_setting(const char *name, uint64_t otherwise) {
+    const char *const text = text_setting(name);
+    if (text[0] == '\0') {
+        return otherwise;
+    }
+    char *end = NULL;
+    errno = 0;
+    const uint64_t number = strtoull(text, &end, 10);
+    if (errno != 0 || *end != '\0' || text[0] == '-') {
+        standin_abort("%s=%s is not a count", name, text);
+    }
+    return number;
+}
+
+static void read_settings(void) {
+    const char *const refused = text_setting("STANDIN_REFUSE_IPC");
+    standin_settings = (struct standin_settings){
+        .refuse_export = strcmp(refused, "export") == 0,
+        .refuse_open = strcmp(refused, "open") == 0,
+        .peer_access = number_setting("STANDIN_NO_PEER_ACCESS", 0) == 0,
+        .failing_copy_bytes = number_setting("STANDIN_FAIL_COPY_BYTES", 0),
+        .delay_ns = number_setting("STANDIN_COPY_DELAY_US", DEFAULT_DELAY_US) * 1000,
+    };
+    if (refused[0] != '\0' && !standin_settings.refuse_export && !standin_settings.refuse_open) {
+        standin_abort("STANDIN_REFUSE_IPC=%s is neither export nor open", refused);
+    }
+    start_forbidden = number_setting("STANDIN_FORBID_START", 0) != 0;
+}
+
+void standin_enter(const char *call) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+    if (start_forbidden) {
+        standin_abort("%s was called under STANDIN_FORBID_START", call);
+    }
+}
+
+hipError_t standin_result(hipError_t error) {
+    /* Before HIP 7 "not ready" is recorded, and from then on it spares an earlier error. Doing both
+     * catches a caller who gets either wrong. */
+    if (error != hipSuccess && (error != hipErrorNotReady || last_error == hipSuccess)) {
+        last_error = error;
+    }
+    return error;
+}
+
+int standin_current_device(void) {
+    return current_device;
+}
+
+static bool is_device(int device) {
+    return device >= 0 && device < STANDIN_DEVICES;
+}
+
+hipError_t hipGetLastError(void) {
+    STANDIN_ENTER();
+    const hipError_t error = last_error;
+    last_error = hipSuccess;
+    return error;
+}
+
+hipError_t hipPeekAtLastError(void) {
+    STANDIN_ENTER();
+    return last_error;
+}
+
+const char *hipGetErrorString(hipError_t hipError) {
+    STANDIN_ENTER();
+    switch (hipError) {
+    case hipSuccess:
+        return "no error";
+    case hipErrorInvalidValue:
+        return "invalid argument";
+    case hipErrorOutOfMemory:
+        return "out of memory";
+    case hipErrorInvalidDevice:
+        return "no such device";
+    case hipErrorInvalidContext:
+        return "the handle is this process's own";
+    case hipErrorInvalidHandle:
+        return "invalid handle";
+    case hipErrorAlreadyMapped:
+        return "the handle is already open";
+    case hipErrorNotFound:
+        return "no such allocation";
+    case hipErrorNotReady:
+        return "not ready";
+    case hipErrorNotSupported:
+        return "operation not supported";
+    case hipErrorIllegalAddress:
+        return "illegal memory access";
+    case hipErrorPeerAccessUnsupported:
+        return "peer access is not supported";
+    case hipErrorPeerAccessAlreadyEnabled:
+        return "peer access is already enabled";
+    case hipErrorHostMemoryAlreadyRegistered:
+        return "host memory is already registered";
+    case hipErrorHostMemoryNotRegistered:
+        return "host memory is not registered";
+    default:
+        return "unknown error";
+    }
+}
+
+hipError_t hipGetDeviceCount(int *count) {
+    STANDIN_ENTER();
+    *count = STANDIN_DEVICES;
+    return hipSuccess;
+}
+
+hipError_t hipGetDevice(int *deviceId) {
+    STANDIN_ENTER();
+    *deviceId = current_device;
+    return hipSuccess;
+}
+
+hipError_t hipSetDevice(int deviceId) {
+    STANDIN_ENTER();
+    if (!is_device(deviceId)) {
+        return standin_result(hipErrorInvalidDevice);
+    }
+    current_device = deviceId;
+    return hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId) {
+    STANDIN_ENTER();
+    if (!is_device(deviceId)) {
+        return standin_result(hipErrorInvalidDevice);
+    }
+    *prop = (hipDeviceProp_t){.name = "stand-in", .pciBusID = deviceId + 1};
+    return hipSuccess;
+}
+
+hipError_t hipDeviceCanAccessPeer(int *canAccessPeer, int deviceId, int peerDeviceId) {
+    STANDIN_ENTER();
+    if (!is_device(deviceId) || !is_device(peerDeviceId)) {
+        return standin_result(hipErrorInvalidDevice);
+    }
+    *canAccessPeer = standin_settings.peer_access && deviceId != peerDeviceId;
+    return hipSuccess;
+}
+
+hipError_t hipDeviceEnablePeerAccess(int peerDeviceId, unsigned int flags) {
+    STANDIN_ENTER();
+    if (flags != 0) {
+        return standin_result(hipErrorInvalidValue);
+    }
+    if (!is_device(peerDeviceId) || peerDeviceId == current_device) {
+        return standin_result(hipErrorInvalidDevice);
+    }
+    if (!standin_settings.peer_access) {
+        return standin_result(hipErrorPeerAccessUnsupported);
+    }
+    const bool already = atomic_exchange_explicit(&peer_enabled[current_device][peerDeviceId], true,
+                                                  memory_order_relaxed);
+    return standin_result(already ? hipErrorPeerAccessAlreadyEnabled : hipSuccess);
+}

@@ -1,0 +1,48 @@
+/* A stand-in for libamdhip64 that lets tests run the host's side of every GPU route without a GPU.
+ *
+ * It is stricter than a real runtime, so that a mistake fails instead of passing by luck. The
+ * memory of its two devices faults on any host access, asynchronous work is done late, and an
+ * error stays in hipGetLastError as it does from HIP 7. Where a real runtime would block or be
+ * undefined, it aborts with a message. It shows nothing about speed, caches or kernels.
+ *
+ * Settings, read from the environment at the first call:
+ *   STANDIN_REFUSE_IPC=export|open   that half of IPC fails
+ *   STANDIN_NO_PEER_ACCESS=1         the devices cannot map each other's memory
+ *   STANDIN_FAIL_COPY_BYTES=N        an asynchronous copy of exactly N bytes moves nothing, and
+ *                                    the query or wait that finds its stream idle fails, once
+ *   STANDIN_FORBID_START=1           any call aborts
+ *   STANDIN_COPY_DELAY_US=N          how long asynchronous work waits before it starts (30) */
+#ifndef CM_TESTS_STANDIN_H
+#define CM_TESTS_STANDIN_H
+
+#include <hip/hip_runtime_api.h>
+#include <hip/hip_version.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define STANDIN_DEVICES 2
+
+struct standin_settings {
+    bool refuse_export;
+    bool refuse_open;
+    bool peer_access;
+    size_t failing_copy_bytes;
+    uint64_t delay_ns;
+};
+
+/* Valid after STANDIN_ENTER, with which every exported function begins. */
+extern struct standin_settings standin_settings;
+
+#define STANDIN_ENTER() standin_enter(__func__)
+void standin_enter(const char *call);
+
+/* Records a failure as the thread's last error, and returns its argument. */
+hipError_t standin_result(hipError_t error);
+
+_Noreturn void standin_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+int standin_current_device(void);
+
+#endif
