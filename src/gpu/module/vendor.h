@@ -3,8 +3,11 @@
 #ifndef CM_GPU_MODULE_VENDOR_H
 #define CM_GPU_MODULE_VENDOR_H
 
-/* hipcc may compile these sources as C++, where a constant is otherwise local to its file. */
-#ifdef __cplusplus
+/* hipcc may compile these sources as C++, where a constant is otherwise local to its file. Its
+ * pass for the GPU would copy an exported table there, and miss the host functions in it. */
+#if defined(__HIP_DEVICE_COMPILE__)
+#define VENDOR_EXPORT __attribute__((unused)) static
+#elif defined(__cplusplus)
 #define VENDOR_EXPORT extern "C" __attribute__((visibility("default")))
 #else
 #define VENDOR_EXPORT __attribute__((visibility("default")))
