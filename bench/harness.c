@@ -1,0 +1,81 @@
+#include "harness.h"
+
+#include "backend.h"
+#include "measure.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void harness_report_time(const struct task *task, const char *label, double seconds) {
+    printf("time %s %s %.4f\n", task->key, label, seconds * 1e9);
+}
+
+void harness_report_route(const struct task *task, const char *route) {
+    if (route) {
+        printf("route %s %s\n", task->key, route);
+    }
+}
+
+void harness_fail(const char *subject, const char *problem) {
+    fprintf(stderr, "%s: %s\n", subject, problem);
+    backend_abort();
+}
+
+long *harness_allocate(size_t bytes) {
+    long *const memory =
+        aligned_alloc(PAGE_BYTES, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
+    if (!memory) {
+        harness_fail("aligned_alloc", "out of memory");
+    }
+    return memory;
+}
+
+static const struct workload *find(const struct workload list[], const char *name, size_t length) {
+    for (const struct workload *workload = list; workload && workload->name; workload++) {
+        if (strlen(workload->name) == length && strncmp(workload->name, name, length) == 0) {
+            return workload;
+        }
+    }
+    return NULL;
+}
+
+static void run(struct task task, const struct workload extra[]) {
+    const size_t length = strcspn(task.key, ":");
+    const struct workload *workload = find(common_workloads, task.key, length);
+    if (!workload) {
+        workload = find(extra, task.key, length);
+    }
+    if (!workload || task.key[length] != ':') {
+        harness_fail(task.key, "no such workload");
+    }
+    task.bytes = strtoull(task.key + length + 1, NULL, 10);
+    if (task.bytes < sizeof(long) || (task.bytes & (task.bytes - 1)) != 0) {
+        harness_fail(task.key, "the size must be a power of two, and a word or more");
+    }
+    if (backend_size() <= TARGET) {
+        harness_fail(task.key, "needs two processes or more");
+    }
+    workload->run(&task);
+    printf("done %s\n", task.key);
+}
+
+int harness_main(int argc, char *argv[], const struct workload extra[], void (*prepare)(void)) {
+    struct task task = {.began = measure_now(), .seconds = argc > 1 ? strtod(argv[1], NULL) : 0};
+    if (!(task.seconds > 0)) {
+        fprintf(stderr, "usage: %s SECONDS [WORKLOAD:BYTES]...\n", argv[0]);
+        return EXIT_FAILURE;
+    }
+    /* Results must be out before a later workload, or a peer's finalize, can crash. */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    backend_init();
+    if (prepare) {
+        prepare();
+    }
+    for (int index = 2; index < argc; index++) {
+        task.key = argv[index];
+        run(task, extra);
+    }
+    backend_finalize();
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,219 @@
+"""What is compared with what, and the targets.
+
+A new row is an entry here. If it needs new work measured, add a workload to workloads.c (for every
+library, through backend.h) or to gpu.c. A workload reports times under labels, "copy" by custom.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import contenders as c
+from contenders import Contender
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+DIRECTIONS = ("put", "get")
+
+
+@dataclass(frozen=True)
+class Series:
+    """One time that a contender reports in every round."""
+
+    contender: Contender
+    workload: str
+    size: int
+    label: str = "copy"
+    title: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.workload}:{self.size}"
+
+    @property
+    def name(self) -> str:
+        return self.title or self.contender.name
+
+    def by(self, *others: Contender) -> tuple[Series, ...]:
+        return tuple(replace(self, contender=other) for other in others)
+
+    def baseline(self, label: str) -> tuple[Series, ...]:
+        """What the same process timed in turn with this one."""
+        return (replace(self, label=label, title=label),)
+
+
+class Measure(Enum):
+    RATE = "rate"  # their time over ours, at least the bound
+    TIME = "time"  # our time over theirs, at most the bound
+    EXCESS = "excess_us"  # our time less theirs, at most the bound
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A comparison with the fastest of `against`. Without a bound it is only reported."""
+
+    measure: Measure
+    against: tuple[Series, ...]
+    bound: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    description: str
+    ours: Series
+    # The route that our copies must report, or the row measured something else.
+    route: str
+    goals: tuple[Goal, ...]
+    # Bytes per operation, to show a bandwidth instead of a time.
+    bulk: int = 0
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.ours.contender.program == "ours-gpu"
+
+    @property
+    def series(self) -> list[Series]:
+        others = (series for goal in self.goals for series in goal.against)
+        return list(dict.fromkeys((self.ours, *others)))
+
+
+def size_name(size: int) -> str:
+    for unit, suffix in ((GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
+        if size % unit == 0:
+            return f"{size // unit}{suffix}"
+    return f"{size}B"
+
+
+def node_rows() -> Iterator[Row]:
+    peers = (c.NODE_OSHMEM, c.NODE_MPI)
+    for direction in DIRECTIONS:
+        ours = Series(c.NODE_OURS, f"{direction}-words", 64 * KIB)
+        yield Row(
+            f"node-{direction}-words",
+            f"same node, 8 B {direction}s over consecutive words",
+            ours,
+            "shared-memory",
+            (Goal(Measure.RATE, ours.by(*peers), 4),),
+        )
+    ours = Series(c.NODE_OURS, "put-fence", 8)
+    yield Row(
+        "node-put-fence",
+        "same node, 8 B put and a fence, quiet or flush",
+        ours,
+        "shared-memory",
+        (Goal(Measure.TIME, ours.by(*peers), 1),),
+    )
+    for size in (4 * KIB, 64 * KIB, MIB, 16 * MIB, 256 * MIB):
+        for direction in DIRECTIONS:
+            ours = Series(c.NODE_OURS, direction, size)
+            yield Row(
+                f"node-{direction}-{size_name(size)}",
+                f"same node, blocking {direction}",
+                ours,
+                "shared-memory",
+                (
+                    Goal(Measure.RATE, ours.baseline("memcpy"), 0.95),
+                    Goal(Measure.RATE, ours.by(*peers)),
+                ),
+                bulk=size,
+            )
+
+
+def tcp_rows() -> Iterator[Row]:
+    peers = (c.TCP_OSHMEM, c.TCP_MPI, c.TCP_MPI_UCX)
+    for direction, bound in (("put", 0.9), ("get", 1.05)):
+        ours = Series(c.TCP_OURS, direction, 8)
+        yield Row(
+            f"tcp-{direction}-8B",
+            f"TCP, blocking {direction}, target in a barrier",
+            ours,
+            "network",
+            (Goal(Measure.TIME, ours.by(*peers), bound),),
+        )
+    for direction in DIRECTIONS:
+        for label, suffix, statistic in (("copy", "", "mean"), ("p99", "-p99", "99th percentile")):
+            ours = Series(c.TCP_OURS, f"{direction}-computing", 8, label)
+            yield Row(
+                f"tcp-{direction}-computing{suffix}",
+                f"TCP, 8 B blocking {direction}, target computing, {statistic}",
+                ours,
+                "network",
+                (Goal(Measure.TIME, ours.by(*peers)),),
+            )
+    for size in (MIB, 64 * MIB):
+        for direction in DIRECTIONS:
+            ours = Series(c.TCP_OURS, direction, size)
+            yield Row(
+                f"tcp-{direction}-{size_name(size)}",
+                f"TCP, blocking {direction}",
+                ours,
+                "network",
+                (
+                    Goal(Measure.RATE, ours.by(c.TCP_MPI), 0.9),
+                    Goal(Measure.RATE, ours.by(c.TCP_OSHMEM), 2.5),
+                    Goal(Measure.RATE, ours.by(c.TCP_MPI_UCX)),
+                ),
+                bulk=size,
+            )
+
+
+def start_rows() -> Iterator[Row]:
+    for label, origin in (("launch", "mpirun's start"), ("main", "main")):
+        ours = Series(c.START_OURS, "first-copy", 8, label)
+        yield Row(
+            f"start-from-{label}",
+            f"from {origin} to the first copy, slowest of 4 locales",
+            ours,
+            "shared-memory",
+            (Goal(Measure.TIME, ours.by(c.START_MPI), 1),),
+        )
+
+
+def gpu_runtime_rows() -> Iterator[Row]:
+    for name, workload, description, route, bounded in (
+        ("ipc-put", "gpu-put", "own GPU memory to a peer's", "gpu-ipc", True),
+        ("ipc-get", "gpu-get", "a peer's GPU memory to own", "gpu-ipc", True),
+        ("from-pinned", "from-pinned", "pinned host memory to the GPU", "gpu-local", True),
+        ("to-pinned", "to-pinned", "the GPU to pinned host memory", "gpu-local", True),
+        ("from-pageable", "from-pageable", "pageable host memory to the GPU", "gpu-local", False),
+        ("to-pageable", "to-pageable", "the GPU to pageable host memory", "gpu-local", False),
+    ):
+        for size, measure, bound in ((8, Measure.EXCESS, 1), (256 * MIB, Measure.RATE, 0.97)):
+            ours = Series(c.NODE_OURS_GPU, workload, size)
+            yield Row(
+                f"gpu-{name}-{size_name(size)}",
+                description,
+                ours,
+                route,
+                (Goal(measure, ours.baseline("runtime"), bound if bounded else None),),
+                bulk=size if measure is Measure.RATE else 0,
+            )
+
+
+def gpu_rows() -> Iterator[Row]:
+    yield from gpu_runtime_rows()
+    ours = Series(c.NODE_OURS_GPU, "put-words", GIB)
+    yield Row(
+        "gpu-in-use-put-words",
+        "same node, 8 B puts from a 1 GiB host array, GPU in use",
+        ours,
+        "shared-memory",
+        (Goal(Measure.RATE, ours.by(c.NODE_OSHMEM), 3),),
+    )
+    for direction in DIRECTIONS:
+        host = Series(c.TCP_OURS_GPU, direction, 64 * MIB, title="ours, host")
+        yield Row(
+            f"gpu-tcp-{direction}-64MiB",
+            f"TCP, blocking {direction} from GPU to GPU",
+            Series(c.TCP_OURS_GPU, f"gpu-{direction}", host.size),
+            "network",
+            (Goal(Measure.RATE, (host,), 0.85),),
+            bulk=host.size,
+        )
+
+
+ROWS = (*node_rows(), *tcp_rows(), *start_rows(), *gpu_rows())
