@@ -1,0 +1,11 @@
+tool_tests = \
+	tests/tools/bench_driver.sh \
+	tests/tools/comm_bench.sh \
+	tests/tools/comm_bench_options.sh \
+	tests/tools/comm_info.sh \
+	tests/tools/examples.sh \
+	tests/tools/gpu.sh \
+	tests/tools/nodes.sh
+
+TESTS += $(tool_tests)
+EXTRA_DIST += $(tool_tests) tests/tools/common.sh

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# bench/run.py: its arithmetic and honesty on scripted programs, then the real ones.
+# shellcheck source=tests/tools/common.sh
+. "${top_srcdir:?}/tests/tools/common.sh"
+
+command -v python3 >/dev/null || skip "the benchmark driver needs python3"
+[[ $(mpirun --version 2>&1) == *"Open MPI"* ]] || skip "the benchmark driver needs Open MPI"
+driver=(python3 -B "$top_srcdir/bench/run.py" --rounds 1 --seconds 0.01)
+mkdir "$scratch/bench"
+
+# script PROGRAM COMMANDS: a program that runs COMMANDS for each workload, named in $key.
+script() {
+    printf '#!/bin/sh\nshift\nfor key; do %s; done\n' "$2" >"$scratch/bench/$1"
+    chmod +x "$scratch/bench/$1"
+}
+
+# takes PROGRAM NANOSECONDS [ROUTE]
+takes() {
+    script "$1" "echo time \$key copy $2; echo route \$key ${3-shared-memory}; echo done \$key"
+}
+
+run 2 "${driver[@]}" "$scratch"
+once err 'make bench-programs'
+run 2 "${driver[@]}" --rows nonsense
+once err "no row begins with 'nonsense'"
+run 2 "${driver[@]}" --rounds 0
+once err 'error: argument --rounds'
+
+takes ours 4
+takes oshmem 20
+takes mpi 30
+run 0 "${driver[@]}" --rows node-put-words,node-put-fence "$scratch"
+once out '5\.000x the rate of OSHMEM; target at least 4x: met$'
+once out '0\.200x the time of OSHMEM; target at most 1x: met$'
+
+takes mpi 10
+run 0 "${driver[@]}" --rows node-put-words --csv "$scratch"
+once out '^node-put-words,MPI sm,10\.0000,.*,rate,2\.5000,4,MISSED$'
+
+# A time counts only once the data has been verified.
+script mpi "echo time \$key copy 1; exit 3"
+run 0 "${driver[@]}" --rows node-put-words "$scratch"
+once out '^    MPI sm +failed \(exit status 3\)$'
+once out 'target at least 4x: undecided$'
+
+script mpi 'exec sleep 100'
+run 0 "${driver[@]}" --rows node-put-words --timeout 5 "$scratch"
+once out '^    MPI sm +hung '
+
+rm "$scratch/bench/mpi"
+takes ours 4 network
+run 1 "${driver[@]}" --rows node-put-words "$scratch"
+once out '^    ours +went by network instead of shared-memory$'
+once out '^    MPI sm +not built$'
+once out 'FAILED$'
+
+run 0 "${driver[@]}" --csv --rows 'node-*-words,node-*-4KiB,tcp-*-8B,start,gpu-ipc-put-8B' \
+    "$top_builddir"
+lines 8 out '^(node|tcp|start)-[^,]*,ours,[0-9]'
+lines 2 out '^node-(put|get)-4KiB,memcpy,[0-9]'
+once out '^gpu-ipc-put-8B,runtime,,.*,not run$'
+
+if [[ ${HAVE_HIP-} == 1 ]]; then
+    # shellcheck source=tests/standin/env.sh
+    . "$top_srcdir/tests/standin/env.sh"
+    run 0 "${driver[@]}" --csv --rows 'gpu-*-8B' "$top_builddir"
+    lines 12 out '^gpu-[^,]*,(ours|runtime),[0-9]'
+fi
