@@ -41,6 +41,15 @@ check_library_include() {
     fi
 }
 
+# The GPU module is a shared object of its own, and shares only the table with the library.
+check_module_include() {
+    local file=$1 delimiter=$2 header=$3
+    case $delimiter$header in
+    '"../table.h' | '"gpu/table.h' | '"gpu/module/'* | '"config.h' | '<'*) ;;
+    *) [[ $header != */* && -e src/gpu/module/$header ]] || fault "$file includes $header" ;;
+    esac
+}
+
 includes=0
 while IFS=: read -r file delimiter header; do
     includes=$((includes + 1))
@@ -49,6 +58,7 @@ while IFS=: read -r file delimiter header; do
     src/* | include/*)
         [[ -z $home || $file == "$home"/* ]] || fault "$file includes $header, which only $home may"
         ;;&
+    src/gpu/module/*) check_module_include "$file" "$delimiter" "$header" ;;
     src/*) check_library_include "$file" "$delimiter" "$header" ;;
     *) ! is_private "$header" || fault "$file includes $header, which is not public" ;;
     esac
