@@ -137,6 +137,24 @@ START_TEST(a_queue_works_in_order) {
 }
 END_TEST
 
+START_TEST(zeroing_covers_exactly_its_range) {
+    const size_t bytes = ((size_t)3 << 20) + 5;
+    unsigned char *const on_device = device_memory(1, bytes + 1);
+    unsigned char *const received = pinned_memory(bytes + 1);
+    struct gpu_queue *queue = NULL;
+    ASSERT_OK(gpu->queue_create(1, &queue));
+    ASSERT_OK(gpu->queue_zero(queue, on_device, bytes));
+    ASSERT_OK(gpu->queue_copy(queue, received, on_device, bytes + 1));
+    ASSERT_OK(wait_for(queue));
+    size_t zeros = 0;
+    while (zeros <= bytes && received[zeros] == 0) {
+        zeros++;
+    }
+    ck_assert_uint_eq(zeros, bytes);
+    ASSERT_OK(gpu->queue_destroy(queue));
+}
+END_TEST
+
 START_TEST(a_busy_queue_neither_leaves_nor_clears_an_error) {
     setenv("STANDIN_COPY_DELAY_US", "600000000", 1);
     static struct gpu_queue *queue;
@@ -230,6 +248,7 @@ void add_module_tests(Suite *suite) {
     tcase_add_test(tests, released_memory_is_unknown);
     tcase_add_test(tests, a_full_device_is_out_of_memory);
     tcase_add_loop_test(tests, a_queue_works_in_order, 0, 2);
+    tcase_add_test(tests, zeroing_covers_exactly_its_range);
     tcase_add_test(tests, a_busy_queue_neither_leaves_nor_clears_an_error);
     tcase_add_test(tests, a_copy_that_leaves_its_allocation_is_refused);
     tcase_add_test(tests, a_failed_copy_is_reported_by_the_poll);

@@ -47,7 +47,10 @@ static hipError_t plan_fill(struct work *work, void *dst, int value, size_t byte
     if (!resolve_end(&to, dst, bytes) || to.pageable) {
         return hipErrorInvalidValue;
     }
-    *work = (struct work){.dst = to.contents, .value = value, .bytes = bytes};
+    *work = (struct work){.dst = to.contents,
+                          .value = value,
+                          .bytes = bytes,
+                          .clears_device = to.on_device && value == 0};
     return hipSuccess;
 }
 

@@ -7,8 +7,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/queue.h>
 #include <time.h>
+#include <unistd.h>
 
 #define NS_PER_SECOND 1000000000U
 #define NAP_NS 1000000U
@@ -91,11 +93,18 @@ static hipStream_t resolve(hipStream_t stream) {
     return stream != NULL ? stream : &null_streams[standin_current_device()];
 }
 
+/* Holes read as zeros, so clearing gigabytes of device memory takes none of the host's. */
+static bool punch_hole(char *start, size_t bytes) {
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    return bytes >= SLICE_BYTES && ((uintptr_t)start | bytes) % page_bytes == 0 &&
+           madvise(start, bytes, MADV_REMOVE) == 0;
+}
+
 static void do_part(struct work *work, size_t bytes) {
     if (work->src != NULL) {
         memmove(work->dst, work->src, bytes);
         work->src += bytes;
-    } else {
+    } else if (!work->clears_device || !punch_hole(work->dst, bytes)) {
         memset(work->dst, work->value, bytes);
     }
     work->dst += bytes;

@@ -11,6 +11,8 @@ struct work {
     int value;
     size_t bytes;
     bool fails;
+    /* It writes zeros to device memory. */
+    bool clears_device;
 };
 
 /* The library alone asks for a priority, and its streams are held to what it promises. */
