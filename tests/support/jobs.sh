@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Sourced by a script that starts jobs, and that ends with `finish`. The first failure ends it. If
+# any of its jobs could not run here, it counts as skipped even though the others passed.
+set -euo pipefail
+ulimit -c 0
+
+skipped=0
+program=
+
+# Names the program, from the top of the build tree, that the functions below start.
+use_program() {
+    program=${top_builddir:?}/$1
+    [[ -x $program ]] || skip_all "$1 is not part of this build"
+}
+
+use_standin() {
+    [[ ${HAVE_HIP-} == 1 ]] || skip_all "the stand-in runtime needs a build with HIP"
+    # shellcheck source=tests/standin/env.sh
+    . "${top_srcdir:?}/tests/standin/env.sh"
+}
+
+skip_all() {
+    echo "skipped: $1"
+    exit 77
+}
+
+fail() {
+    echo "FAILED: $1"
+    exit 1
+}
+
+# start [NAME=VALUE]... PLACEMENT [ARGUMENT...]
+start() {
+    local options=(--timeout "${TEST_JOB_TIMEOUT:-300}") name
+    for name in "${!TEST_@}" "${!STANDIN_@}"; do
+        options+=(--env "$name=${!name}")
+    done
+    while [[ $1 == *=* ]]; do
+        options+=(--env "$1")
+        shift
+    done
+    "${top_srcdir:?}/tests/launch" "${options[@]}" "$1" "$program" "${@:2}"
+}
+
+# Takes the arguments of `start`. The job must succeed.
+passes() {
+    local status=0
+    echo "== $*"
+    start "$@" || status=$?
+    case $status in
+    0) ;;
+    77) skipped=1 ;;
+    *) fail "$* gave status $status" ;;
+    esac
+}
+
+# ends_with STATUS PATTERN, then the arguments of `start`. The job's output must match the pattern.
+# A STATUS of "failure" stands for any but success and the launcher's timeout.
+ends_with() {
+    local expected=$1 pattern=$2 status=0 output
+    shift 2
+    echo "== $*"
+    output=$(start "$@" 2>&1) || status=$?
+    echo "$output"
+    if ((status == 77)); then
+        skipped=1
+        return
+    elif [[ $expected == failure ]]; then
+        ((status != 0 && status != 124)) || fail "$* gave status $status"
+    else
+        ((status == expected)) || fail "$* gave status $status, not $expected"
+    fi
+    grep -Eq -- "$pattern" <<<"$output" || fail "$* did not print: $pattern"
+}
+
+finish() {
+    exit $((skipped ? 77 : 0))
+}
