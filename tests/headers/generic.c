@@ -1,0 +1,98 @@
+/* The type-generic calls in C: what must compile without a warning, and what it then does. */
+#define COMM_SHORT_NAMES
+#include <communication.h>
+
+#include "../support/job.h"
+
+#include <stdlib.h>
+
+#define HAS_TYPE(expression, type) __builtin_types_compatible_p(__typeof__(expression), type)
+
+START_TEST(qualifiers_and_spellings_do_not_matter) {
+    const int64_t constant = -5;
+    volatile long long changing = 0;
+    _Atomic int64_t atomic = 0;
+    long long last = 0;
+    ck_assert_int_eq(comm_copy(&changing, &constant, 1, 0), COMM_OK);
+    ck_assert_int_eq(comm_copy(&atomic, &changing, 1, 0), COMM_OK);
+    ck_assert_int_eq(copy(&last, &atomic, 1, 0), COMM_OK);
+    ck_assert_int_eq(last, -5);
+
+    _Atomic double real = 1.5;
+    double plain = 0;
+    ck_assert_int_eq(comm_copy(&plain, &real, 1, 0), COMM_OK);
+    ck_assert_double_eq(plain, 1.5);
+}
+END_TEST
+
+START_TEST(arrays_stand_for_pointers) {
+    const short rows[2][3] = {{1, 2, 3}, {4, 5, 6}};
+    short copied[2][3] = {{0}};
+    ck_assert_int_eq(comm_copy(copied, rows, 1, 0), COMM_OK);
+    ck_assert_int_eq(copied[0][2], 3);
+    ck_assert_int_eq(copied[1][0], 0);
+
+    char text[4] = "";
+    ck_assert_int_eq(comm_copy(text, "abc", sizeof text, 0), COMM_OK);
+    ck_assert_str_eq(text, "abc");
+}
+END_TEST
+
+START_TEST(address_calls_keep_the_pointers_type) {
+    double *memory = job_allocate(sizeof *memory, COMM_HOST);
+    const double *constant = memory;
+    void *untyped = memory;
+    float array[2];
+    _Static_assert(HAS_TYPE(comm_on(memory, 0), double *), "comm_on");
+    _Static_assert(HAS_TYPE(comm_on(array, 0), float *), "comm_on of an array");
+    _Static_assert(HAS_TYPE(comm_global(constant), const double *), "comm_global");
+    _Static_assert(HAS_TYPE(comm_local(untyped), void *), "comm_local");
+    ck_assert_ptr_eq(comm_on(untyped, 0), comm_global(constant));
+    ck_assert_ptr_eq(comm_local(comm_global(untyped)), memory);
+    ck_assert_int_eq(comm_copy_bytes(untyped, &(const double){2.5}, sizeof *memory, 0), COMM_OK);
+    ck_assert_double_eq(*memory, 2.5);
+}
+END_TEST
+
+static int evaluations;
+
+static int *counted_pointer(int *pointer) {
+    evaluations++;
+    return pointer;
+}
+
+static unsigned counted(unsigned number) {
+    evaluations++;
+    return number;
+}
+
+#define EXPECT_EVALUATIONS(call, count)                                                            \
+    do {                                                                                           \
+        evaluations = 0;                                                                           \
+        (void)(call);                                                                              \
+        ck_assert_int_eq(evaluations, count);                                                      \
+    } while (0)
+
+START_TEST(arguments_are_evaluated_once) {
+    int *p = job_allocate(sizeof *p, COMM_HOST);
+    EXPECT_EVALUATIONS(comm_copy(counted_pointer(p), counted_pointer(p), counted(1), counted(0)),
+                       4);
+    EXPECT_EVALUATIONS(copy(counted_pointer(p), counted_pointer(p), counted(1), counted(0)), 4);
+    EXPECT_EVALUATIONS(comm_copy_bytes(counted_pointer(p), p, counted(1), counted(0)), 3);
+    EXPECT_EVALUATIONS(comm_on(counted_pointer(p), (int)counted(0)), 2);
+    EXPECT_EVALUATIONS(comm_global(counted_pointer(p)), 1);
+    EXPECT_EVALUATIONS(comm_local(counted_pointer(p)), 1);
+    EXPECT_EVALUATIONS(comm_locale_of(counted_pointer(p)), 1);
+    EXPECT_EVALUATIONS(comm_route(counted_pointer(p), counted_pointer(p)), 2);
+    EXPECT_EVALUATIONS(comm_wait(counted(0)), 1);
+}
+END_TEST
+
+int main(void) {
+    job_start(1);
+    harness_run_together(qualifiers_and_spellings_do_not_matter);
+    harness_run_together(arrays_stand_for_pointers);
+    harness_run_together(address_calls_keep_the_pointers_type);
+    harness_run_together(arguments_are_evaluated_once);
+    return comm_finalize() == COMM_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,58 @@
+#!/bin/bash
+# Which pairs of element types a copy takes. A refusal must be an error, whatever the warnings.
+set -euo pipefail
+
+read -ra cc <<<"${CC:?}"
+read -ra cxx <<<"${CXX:?}"
+strict=(-Wall -Wextra -pedantic -Werror)
+
+fail() {
+    echo "FAILED: $1"
+    exit 1
+}
+
+# compile LANGUAGE DST SRC [OPTION...]
+compile() {
+    local command=("${cc[@]}" -std=c11)
+    [[ $1 == c ]] || command=("${cxx[@]}" -std=c++17)
+    "${command[@]}" -x "$1" -fsyntax-only -I"${top_srcdir:?}/include" -DDST="$2" -DSRC="$3" \
+        "${@:4}" "$top_srcdir/tests/headers/pair.c"
+}
+
+accepted() {
+    compile "$@" "${strict[@]}" || fail "this does not compile: $*"
+}
+
+refused() {
+    if compile "$@" -w 2>/dev/null; then
+        fail "this compiles: $*"
+    fi
+}
+
+for language in c c++; do
+    accepted $language 'struct point' 'const volatile struct point'
+    accepted $language 'unsigned long long' uint64_t
+    accepted $language 'struct size *' 'struct size *const'
+    accepted $language void void -DCALL=comm_copy_bytes
+    accepted $language float float -DCALL=copy -DCOMM_SHORT_NAMES
+    accepted $language float float -Dcopy_pair=copy
+    refused $language void void
+    refused $language void char
+    refused $language char 'const void'
+    refused $language int unsigned
+    refused $language int32_t int64_t
+    refused $language int32_t float
+    refused $language double float
+    refused $language 'struct point' 'struct size'
+    refused $language 'int *' 'float *'
+done
+refused c _Bool 'unsigned char'
+refused c '_Atomic int' float
+refused c++ bool 'unsigned char'
+refused c++ 'std::atomic<int>' float
+refused c++ owner owner
+
+dependencies=$(compile c int int -M)
+if grep -E '/(ucp|ucs|hip)/|/pmix[^/]*\.h|/cuda[^/]*\.h' <<<"$dependencies"; then
+    fail "the public header includes one of a dependency"
+fi

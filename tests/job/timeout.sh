@@ -1,0 +1,12 @@
+#!/bin/bash
+# COMM_TIMEOUT, with a peer that has been stopped.
+# shellcheck source=tests/support/jobs.sh
+. "${top_srcdir:?}/tests/support/jobs.sh"
+
+use_program tests/job/one_sided
+for path in messages rma; do
+    passes COMM_TIMEOUT=1.5 COMM_SHARED_MEMORY=0 COMM_NETWORK_PATH=$path node:2 \
+        a_timeout_loses_the_peer_for_good
+done
+passes COMM_TIMEOUT=1500ms node:2 a_barrier_times_out
+finish
