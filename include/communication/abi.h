@@ -13,6 +13,13 @@
 
 #define COMM_API __attribute__((visibility("default")))
 
+/* Tells GCC that a pointer is not read through, so memory not yet written draws no warning. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__NVCC__)
+#define COMM_ADDRESS_ONLY(position) __attribute__((access(none, position)))
+#else
+#define COMM_ADDRESS_ONLY(position)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -108,16 +115,18 @@ COMM_API void *communication_expose_symmetric(void *p, size_t bytes, const char 
 COMM_API comm_status_t communication_unexpose(void *p, const char *file, int32_t line);
 
 /* The twin on `locale` of symmetric memory. A bad argument yields a pointer that copies refuse. */
-COMM_API void *communication_on(const void *p, int32_t locale);
+COMM_API void *communication_on(const void *p, int32_t locale) COMM_ADDRESS_ONLY(1);
 
 /* The global pointer to this locale's allocated or exposed memory. Bad arguments as above. */
-COMM_API void *communication_global(const void *p);
+COMM_API void *communication_global(const void *p) COMM_ADDRESS_ONLY(1);
 
 /* The address of `g` in this process, or NULL if it has none. */
-COMM_API void *communication_local(const void *g, const char *file, int32_t line);
+COMM_API void *communication_local(const void *g, const char *file, int32_t line)
+    COMM_ADDRESS_ONLY(1);
 
 /* The locale that owns `g`: this one for a plain pointer. Negative on failure. */
-COMM_API int32_t communication_locale_of(const void *g, const char *file, int32_t line);
+COMM_API int32_t communication_locale_of(const void *g, const char *file, int32_t line)
+    COMM_ADDRESS_ONLY(1);
 
 /* ---- Copy ---- */
 
@@ -161,7 +170,7 @@ COMM_API comm_status_t communication_barrier(comm_team_t team, const char *file,
 
 /* "memcpy", "shared-memory", "gpu-local", "gpu-ipc" or "network"; NULL for a bad pointer. */
 COMM_API const char *communication_route(const void *dst, const void *src, const char *file,
-                                         int32_t line);
+                                         int32_t line) COMM_ADDRESS_ONLY(1) COMM_ADDRESS_ONLY(2);
 
 /* NULL if this locale can use the named route, else the reason. It may start the GPU runtime. */
 COMM_API const char *communication_route_problem(const char *route, const char *file, int32_t line);

@@ -40,15 +40,15 @@
      }),                                                                                           \
      sizeof(__typeof__(*(a))))
 
-#define COMM_DETAIL_ANY(p) ((const volatile void *)(p))
-#define COMM_DETAIL_PLAIN(p) ((const void *)(uintptr_t)COMM_DETAIL_ANY(p))
+/* By way of a number, which sheds qualifiers without a warning. */
+#define COMM_DETAIL_PLAIN(p) ((const void *)(uintptr_t)(p))
 
 #define comm_copy(dst, src, numElems, flags)                                                       \
-    communication_inline_copy(COMM_DETAIL_ANY(dst), COMM_DETAIL_ANY(src), (numElems),              \
+    communication_inline_copy(COMM_DETAIL_PLAIN(dst), COMM_DETAIL_PLAIN(src), (numElems),          \
                               COMM_DETAIL_ELEMENT_SIZE(dst, src), (flags), COMM_DETAIL_SITE)
 
 #define comm_on(p, locale)                                                                         \
-    ((COMM_DETAIL_VALUE_TYPE(p))communication_inline_on((uintptr_t)COMM_DETAIL_ANY(p), (locale)))
+    ((COMM_DETAIL_VALUE_TYPE(p))communication_inline_on((uintptr_t)(p), (locale)))
 #define comm_global(p) ((COMM_DETAIL_VALUE_TYPE(p))communication_global(COMM_DETAIL_PLAIN(p)))
 #define comm_local(g)                                                                              \
     ((COMM_DETAIL_VALUE_TYPE(g))communication_local(COMM_DETAIL_PLAIN(g), COMM_DETAIL_SITE))

@@ -41,7 +41,7 @@ using if_copyable_t = std::enable_if_t<std::is_trivially_copyable_v<element_t<T>
                                            same_element<element_t<T>, element_t<U>>(),
                                        comm_status_t>;
 
-inline const void *plain(const volatile void *p) {
+COMM_ADDRESS_ONLY(1) inline const void *plain(const volatile void *p) {
     return const_cast<const void *>(p);
 }
 

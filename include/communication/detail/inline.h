@@ -177,7 +177,6 @@ COMM_DETAIL_INLINE uint64_t communication_inline_twin(uintptr_t address) {
                : COMM_DETAIL_LOCAL_HALF;
 }
 
-/* Takes the pointer as a number, or GCC would warn that memory not yet written is read. */
 COMM_DETAIL_INLINE void *communication_inline_on(uintptr_t address, int32_t locale) {
     const uint64_t offset = communication_address_is_global(address)
                                 ? communication_address_offset(address)

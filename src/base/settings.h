@@ -1,0 +1,62 @@
+/* The COMM_* environment variables, each declared once. */
+#ifndef CM_BASE_SETTINGS_H
+#define CM_BASE_SETTINGS_H
+
+#include <communication/abi.h>
+
+/* A choice's value is its position among the words in the table. */
+enum on_error {
+    ON_ERROR_PRINT,
+    ON_ERROR_QUIET,
+    ON_ERROR_ABORT
+};
+enum network_path {
+    NETWORK_PATH_AUTO,
+    NETWORK_PATH_RMA,
+    NETWORK_PATH_MESSAGES
+};
+enum gpu_runtime {
+    GPU_RUNTIME_AUTO,
+    GPU_RUNTIME_HIP,
+    GPU_RUNTIME_CUDA,
+    GPU_RUNTIME_NONE
+};
+/* In a choice, the words of a switch stand for "off" and "on". */
+enum automatic {
+    AUTOMATIC_OFF,
+    AUTOMATIC_ON,
+    AUTOMATIC_AUTO
+};
+
+/* Field, variable, parser, words, default and help. */
+#define SETTINGS(X)                                                                                \
+    X(shared_memory, "COMM_SHARED_MEMORY", choice, "off, on", "on",                                \
+      "off routes to every other locale as if it were on another node")                            \
+    X(on_error, "COMM_ON_ERROR", choice, "print, quiet, abort", "print",                           \
+      "print a line for each failure; quiet only returns the status; abort ends the job")          \
+    X(timeout_ns, "COMM_TIMEOUT", duration, "", "none",                                            \
+      "seconds after which a wait fails with COMM_ERR_TIMEOUT")                                    \
+    X(network_path, "COMM_NETWORK_PATH", choice, "auto, rma, messages", "auto",                    \
+      "rma forces UCX's put and get, messages its active messages; auto takes rma on RDMA cards")  \
+    X(gpu_runtime, "COMM_GPU_RUNTIME", choice, "auto, hip, cuda, none", "auto",                    \
+      "hip or cuda names the GPU runtime, none rules it out; auto looks for a device")             \
+    X(gpu_direct, "COMM_GPU_DIRECT", choice, "off, on, auto", "auto",                              \
+      "on hands GPU addresses to a UCX that takes them, off stages; auto does so on RDMA cards")
+
+struct settings {
+#define X(field, ...) uint64_t field;
+    SETTINGS(X)
+#undef X
+};
+
+/* Constant while the job runs. */
+extern struct settings cm_settings;
+
+/* Reads the environment and warns of unknown names. A bad value is explained, and left at its
+ * default. */
+comm_status_t cm_settings_read(void);
+
+/* Valid before init too, since that may be the mistake to report. */
+enum on_error cm_settings_on_error(void);
+
+#endif

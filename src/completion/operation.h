@@ -1,0 +1,37 @@
+/* An operation's result, and the ways for a caller to get it: by blocking, or through a handle. */
+#ifndef CM_COMPLETION_OPERATION_H
+#define CM_COMPLETION_OPERATION_H
+
+#include "base/status.h"
+#include "completion/engine.h"
+
+struct operation {
+    /* Its first step. */
+    struct task task;
+    /* The first failure and its explanation, which the operation owns. */
+    comm_status_t status;
+    char *reason;
+    /* It does not use the network, as far as its first steps could tell. */
+    bool nearby;
+    atomic_bool done;
+    /* If set, takes over the operation when it finishes. */
+    void (*finished)(struct operation *operation);
+    uint32_t slot;
+};
+
+/* These need the engine's lock. */
+
+/* Keeps an error and this thread's reason for it, unless the operation has failed already. */
+void cm_operation_fail(struct operation *operation, comm_status_t status);
+/* The operation's last act: afterwards its memory may be gone. */
+void cm_operation_finish(struct operation *operation);
+
+/* These are called without it. */
+
+/* Runs the operation to its end. A failure is explained. */
+comm_status_t cm_operation_run(struct operation *operation);
+
+/* Takes a finished operation's result, and makes its reason this thread's. */
+comm_status_t cm_operation_result(struct operation *operation);
+
+#endif

@@ -1,0 +1,181 @@
+#include "completion/progress.h"
+
+#include "base/job.h"
+#include "base/status.h"
+#include "completion/engine.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define NAP_NS MILLISECOND
+/* Callers that poll this often in one nap are keeping up by themselves. */
+#define BUSY_CALLS 8
+/* The next request of a series usually arrives this soon, and polling saves it a wake-up. */
+#define LINGER_NS (30 * MICROSECOND)
+/* How often to look at work that announces no event, such as a GPU copy. */
+#define TASK_POLL_NS (20 * MICROSECOND)
+
+static pthread_t thread;
+static atomic_bool running;
+static int wake_fd = -1;
+static atomic_int pollers;
+static atomic_uint calls;
+/* Set under the engine's lock when the thread is about to sleep until an event. */
+static atomic_bool asleep;
+static atomic_bool napping;
+
+/* Returns whether a caller ended the sleep. NULL waits for ever. */
+static bool sleep_on(int source_fd, const struct timespec *limit) {
+    struct pollfd fds[] = {{.fd = wake_fd, .events = POLLIN}, {.fd = source_fd, .events = POLLIN}};
+    eventfd_t count = 0;
+    return ppoll(fds, COUNT_OF(fds), limit, NULL) > 0 && fds[0].revents != 0 &&
+           eventfd_read(wake_fd, &count) == 0;
+}
+
+static bool callers_are_busy(unsigned calls_before) {
+    return atomic_load_explicit(&pollers, memory_order_relaxed) > 0 ||
+           atomic_load_explicit(&calls, memory_order_relaxed) - calls_before >= BUSY_CALLS;
+}
+
+bool cm_progress_running(void) {
+    return atomic_load_explicit(&running, memory_order_relaxed);
+}
+
+static void nap_while_callers_are_busy(void) {
+    const struct timespec nap = timespec_of(NAP_NS);
+    for (;;) {
+        const unsigned before = atomic_load_explicit(&calls, memory_order_relaxed);
+        atomic_store_explicit(&napping, true, memory_order_relaxed);
+        const bool roused = sleep_on(-1, &nap);
+        atomic_store_explicit(&napping, false, memory_order_relaxed);
+        if (roused || !cm_progress_running() || !callers_are_busy(before)) {
+            return;
+        }
+        /* Calls that only start operations serve nobody. */
+        if (atomic_load_explicit(&pollers, memory_order_relaxed) == 0 && cm_engine_try_lock()) {
+            cm_engine_pass(true);
+            cm_engine_unlock();
+        }
+    }
+}
+
+/* Serves until callers take over. */
+static void serve(void) {
+    const int source_fd = cm_engine_source() != NULL ? cm_engine_source()->fd : -1;
+    const struct timespec task_poll = timespec_of(TASK_POLL_NS);
+    unsigned before = 0;
+    uint64_t count_until = 0;
+    uint64_t linger_until = 0;
+    while (cm_progress_running()) {
+        if (clock_ns() > count_until) {
+            before = atomic_load_explicit(&calls, memory_order_relaxed);
+            count_until = clock_ns() + NAP_NS;
+        }
+        if (callers_are_busy(before)) {
+            return;
+        }
+        if (!cm_engine_try_lock()) {
+            sched_yield();
+            cm_engine_lock();
+        }
+        if (cm_engine_pass(true)) {
+            linger_until = clock_ns() + LINGER_NS;
+        }
+        const bool lingering = clock_ns() < linger_until;
+        const bool armed = !lingering && cm_engine_arm();
+        atomic_store_explicit(&asleep, armed, memory_order_relaxed);
+        cm_engine_unlock();
+        if (armed) {
+            sleep_on(source_fd, cm_engine_has_tasks() ? &task_poll : NULL);
+            atomic_store_explicit(&asleep, false, memory_order_relaxed);
+        } else if (!lingering || cm_job.oversubscribed) {
+            sched_yield();
+        }
+    }
+}
+
+static void *run(void *unused) {
+    /* The default slack of 50 us would more than triple the shortest sleep. */
+    prctl(PR_SET_TIMERSLACK, 2 * MICROSECOND);
+    prctl(PR_SET_NAME, "comm-progress");
+    for (serve(); cm_progress_running(); serve()) {
+        nap_while_callers_are_busy();
+    }
+    return unused;
+}
+
+comm_status_t cm_progress_start(void) {
+    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd < 0) {
+        return EXPLAIN(COMM_ERR_SYSTEM, "eventfd failed: %s; check ulimit -n", strerror(errno));
+    }
+    /* The program's signals are for its own threads. Faults must still reach their handlers. */
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    atomic_store_explicit(&running, true, memory_order_relaxed);
+    const int error = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error != 0) {
+        atomic_store_explicit(&running, false, memory_order_relaxed);
+        close(wake_fd);
+        return EXPLAIN(COMM_ERR_SYSTEM, "cannot start a thread: %s; check ulimit -u and -v",
+                       strerror(error));
+    }
+    return COMM_OK;
+}
+
+void cm_progress_stop(void) {
+    if (atomic_exchange_explicit(&running, false, memory_order_relaxed)) {
+        eventfd_write(wake_fd, 1);
+        pthread_join(thread, NULL);
+        close(wake_fd);
+    }
+}
+
+void cm_progress_take_over(void) {
+    atomic_fetch_add_explicit(&pollers, 1, memory_order_relaxed);
+}
+
+void cm_progress_step_down(void) {
+    atomic_fetch_sub_explicit(&pollers, 1, memory_order_relaxed);
+}
+
+/* The engine's lock orders `asleep` against the caller's work: either the thread armed after that
+ * work and has seen it, or we see here that it sleeps. */
+void cm_progress_hand_back(void) {
+    if (!cm_engine_disturbed() && !cm_engine_has_tasks()) {
+        return;
+    }
+    atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
+    if (atomic_load_explicit(&asleep, memory_order_relaxed) &&
+        atomic_exchange_explicit(&asleep, false, memory_order_relaxed)) {
+        eventfd_write(wake_fd, 1);
+    }
+}
+
+void cm_progress_rouse(void) {
+    if (atomic_load_explicit(&napping, memory_order_relaxed) &&
+        atomic_exchange_explicit(&napping, false, memory_order_relaxed)) {
+        eventfd_write(wake_fd, 1);
+    }
+}
+
+void cm_progress_rouse_rarely(void) {
+    static _Atomic(uint64_t) not_before;
+    if (atomic_load_explicit(&napping, memory_order_relaxed) &&
+        clock_ns() >= atomic_load_explicit(&not_before, memory_order_relaxed)) {
+        atomic_store_explicit(&not_before, clock_ns() + NAP_NS, memory_order_relaxed);
+        cm_progress_rouse();
+    }
+}

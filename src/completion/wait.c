@@ -1,0 +1,95 @@
+#include "completion/wait.h"
+
+#include "base/job.h"
+#include "base/settings.h"
+#include "base/util.h"
+#include "completion/doorbell.h"
+#include "completion/engine.h"
+#include "completion/progress.h"
+
+#include <sched.h>
+
+/* Covers a small GPU copy, and a barrier among running locales. */
+#define NEARBY_NS (20 * MICROSECOND)
+/* Covers a round trip over TCP. Beyond it another thread may need the core. */
+#define SPIN_NS (50 * MICROSECOND)
+#define AWAKE_NS (2 * MILLISECOND)
+#define AWAKE_OVERSUBSCRIBED_NS (200 * MICROSECOND)
+/* Sleeps end this often to look at the clock. */
+#define SLEEP_NS (50 * MILLISECOND)
+
+static bool try_pass(bool with_source) {
+    if (!(with_source || cm_engine_has_tasks()) || !cm_engine_try_lock()) {
+        return false;
+    }
+    const bool eventful = cm_engine_pass(with_source);
+    cm_engine_unlock();
+    return eventful;
+}
+
+static void expire_silent_peers(void) {
+    if (cm_engine_source() != NULL) {
+        cm_engine_lock();
+        cm_engine_source()->expire();
+        cm_engine_run();
+        cm_engine_unlock();
+    }
+}
+
+static void set_polling(bool *polling, bool wanted) {
+    if (wanted && !*polling) {
+        cm_progress_take_over();
+    } else if (!wanted && *polling) {
+        cm_progress_step_down();
+    }
+    *polling = wanted;
+}
+
+bool cm_wait(const struct wait *wait) {
+    const uint64_t awake_ns = cm_job.oversubscribed ? AWAKE_OVERSUBSCRIBED_NS : AWAKE_NS;
+    bool done = wait->done(wait->context);
+    const uint64_t start = done ? 0 : clock_ns();
+    uint64_t last_event = start;
+    uint64_t next_expiry = start + cm_settings.timeout_ns;
+    bool polling = false;
+    for (uint64_t now = start; !done; now = clock_ns()) {
+        if (wait->limit_ns != 0 && now - start >= wait->limit_ns) {
+            break;
+        }
+        if (cm_settings.timeout_ns != 0 && now >= next_expiry) {
+            expire_silent_peers();
+            next_expiry = now + SLEEP_NS;
+        }
+        if (now - last_event > awake_ns && !cm_engine_has_tasks() && cm_progress_running()) {
+            set_polling(&polling, false);
+            cm_progress_hand_back();
+            cm_progress_rouse();
+            if (cm_doorbell_sleep(wait->done, wait->context, SLEEP_NS)) {
+                last_event = clock_ns();
+            }
+        } else {
+            set_polling(&polling, !wait->nearby || now - start > NEARBY_NS);
+            if (try_pass(polling)) {
+                last_event = clock_ns();
+            } else if (cm_job.oversubscribed || now - last_event > SPIN_NS) {
+                sched_yield();
+            } else {
+                cpu_pause();
+            }
+        }
+        done = wait->done(wait->context);
+        if (done) {
+            break;
+        }
+    }
+    set_polling(&polling, false);
+    cm_progress_hand_back();
+    return done;
+}
+
+void cm_wait_once(void) {
+    if (!try_pass(true) && cm_job.oversubscribed) {
+        sched_yield();
+    }
+    cm_progress_hand_back();
+}

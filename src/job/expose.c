@@ -1,0 +1,129 @@
+/* The public calls that expose existing memory. */
+#include "base/job.h"
+#include "completion/handles.h"
+#include "job/release.h"
+#include "memory/address.h"
+#include "memory/holding.h"
+#include "memory/plain.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static comm_status_t check_range(void *p, size_t bytes, int *device) {
+    if (communication_address_is_global((uintptr_t)p)) {
+        return EXPLAIN(COMM_ERR_ARGUMENT, "%p is a global pointer; expose a plain one", p);
+    }
+    if (bytes == 0) {
+        return COMM_OK;
+    }
+    comm_status_t status = cm_address_check(p, bytes, "the range to expose");
+    if (status != COMM_OK || (status = cm_plain_device(p, device)) != COMM_OK) {
+        return status;
+    }
+    /* A peer's access to a hole would crash this process, far from the mistake. */
+    const uintptr_t lead = (uintptr_t)p % (uintptr_t)getpagesize();
+    if (*device < 0 && msync((char *)p - lead, bytes + lead, MS_ASYNC) != 0) {
+        return EXPLAIN(COMM_ERR_ARGUMENT,
+                       "%zu bytes at %p are not all memory of this process; check the size", bytes,
+                       p);
+    }
+    return COMM_OK;
+}
+
+static comm_status_t make_holding(void *p, size_t bytes, bool symmetric, struct holding **holding) {
+    int device = -1;
+    const comm_status_t status = check_range(p, bytes, &device);
+    if (status != COMM_OK) {
+        return status;
+    }
+    *holding = malloc(sizeof **holding);
+    if (*holding == NULL) {
+        return EXPLAIN(COMM_ERR_MEMORY, "no memory to record an exposure");
+    }
+    **holding = (struct holding){
+        .address = p, .bytes = bytes, .device = device, .symmetric = symmetric, .exposed = true};
+    return COMM_OK;
+}
+
+comm_status_t communication_expose(void *p, size_t bytes, const char *file, int32_t line) {
+    struct holding *holding = NULL;
+    comm_status_t status = job_check_running();
+    if (status == COMM_OK && (status = make_holding(p, bytes, false, &holding)) == COMM_OK) {
+        status = cm_holding_enter(holding, bytes);
+    }
+    if (status != COMM_OK) {
+        free(holding);
+    }
+    return cm_report((struct site){file, line}, status);
+}
+
+static comm_status_t expose_symmetric(void *p, size_t bytes, struct holding **holding) {
+    uint64_t most[AGREED_VALUES] = {bytes};
+    cm_complete_pending();
+    comm_status_t status =
+        cm_agree(cm_team_all(), OCCASION_EXPOSE, make_holding(p, bytes, true, holding), most);
+    if (status != COMM_OK) {
+        return status;
+    }
+    const comm_status_t own = cm_holding_enter(*holding, most[0]);
+    status = cm_agree(cm_team_all(), OCCASION_EXPOSE, own, NULL);
+    if (own == COMM_OK && status != COMM_OK) {
+        cm_holding_hide(*holding);
+        KEEPING_REASON(cm_holding_leave(*holding));
+    }
+    return status;
+}
+
+void *communication_expose_symmetric(void *p, size_t bytes, const char *file, int32_t line) {
+    struct holding *holding = NULL;
+    comm_status_t status = job_check_running();
+    if (status == COMM_OK) {
+        status = expose_symmetric(p, bytes, &holding);
+    }
+    if (cm_report((struct site){file, line}, status) != COMM_OK || holding == NULL) {
+        free(holding);
+        return NULL;
+    }
+    return (void *)(uintptr_t)communication_address_make((uint64_t)cm_job.here, holding->offset);
+}
+
+static struct holding *exposure_at(uintptr_t address) {
+    if (!communication_address_is_global(address)) {
+        return cm_holding_exposure_at(address);
+    }
+    const uint64_t offset = communication_address_offset(address);
+    if (offset >= COMM_DETAIL_LOCAL_HALF &&
+        communication_address_locale(address) != (uint64_t)cm_job.here) {
+        return NULL;
+    }
+    struct holding *const holding = cm_holding_at_offset(offset);
+    return holding != NULL && holding->exposed && holding->offset == offset ? holding : NULL;
+}
+
+static comm_status_t unexpose(void *p) {
+    struct holding *const holding = exposure_at((uintptr_t)p);
+    if (holding == NULL) {
+        return EXPLAIN(COMM_ERR_ARGUMENT,
+                       "%p is not the start of an exposure of this locale; pass what was exposed, "
+                       "once",
+                       p);
+    }
+    comm_status_t status = COMM_OK;
+    if (holding->symmetric) {
+        status = cm_release_agree(OCCASION_UNEXPOSE, holding->offset);
+        if (status != COMM_OK) {
+            return status;
+        }
+        status = cm_release_twins(OCCASION_UNEXPOSE, holding->offset);
+    }
+    cm_holding_hide(holding);
+    KEEPING_REASON(cm_holding_leave(holding));
+    free(holding);
+    return status;
+}
+
+comm_status_t communication_unexpose(void *p, const char *file, int32_t line) {
+    const comm_status_t status = job_check_running();
+    return cm_report((struct site){file, line}, status == COMM_OK ? unexpose(p) : status);
+}

@@ -1,0 +1,209 @@
+/* Starting and ending the library. */
+#include "config.h"
+
+#include "base/settings.h"
+#include "collective/agree.h"
+#include "completion/failures.h"
+#include "completion/handles.h"
+#include "completion/progress.h"
+#include "gpu/devices.h"
+#include "job/card.h"
+#include "memory/attach.h"
+#include "memory/heap.h"
+#include "memory/plain.h"
+#include "memory/publish.h"
+#include "network/network.h"
+#include "routes/serve.h"
+#include "routes/signal.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct membership {
+    int32_t rank;
+    int32_t size;
+    comm_exchange_t exchange;
+    void *context;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned long nesting;
+static struct bootstrap bootstrap;
+
+const char *communication_version(void) {
+    return PACKAGE_VERSION;
+}
+
+const char *communication_build(void) {
+    return BUILD_SUMMARY;
+}
+
+/* The child has none of our threads, so every call must go out of line and be refused. */
+static void disown_child(void) {
+    if (job_state() == JOB_RUNNING) {
+        atomic_store(&cm_job.state, JOB_FORKED);
+        memset(&communication_table_v1, 0, sizeof communication_table_v1);
+    }
+}
+
+/* UCX's and the GPU runtime's destructors must not run under the progress thread. */
+static void stop_at_exit(void) {
+    if (job_state() == JOB_RUNNING) {
+        cm_progress_stop();
+    }
+}
+
+static comm_status_t open_parts(struct member *self, struct transport_facts *facts) {
+    comm_status_t status = cm_settings_read();
+    if (status != COMM_OK) {
+        return status;
+    }
+    cm_job.members = calloc((size_t)cm_job.size, sizeof *cm_job.members);
+    if (cm_job.members == NULL) {
+        return EXPLAIN(COMM_ERR_MEMORY, "no memory for %d locales", cm_job.size);
+    }
+    cm_plain_open();
+    cm_attach_open();
+    cm_publish_open();
+    cm_serve_open();
+    cm_signal_open();
+    if ((status = cm_regions_open()) != COMM_OK || (status = cm_segment_open(self)) != COMM_OK ||
+        (cm_job.size > 1 && (status = cm_network_open(cm_cards_find_address, facts)) != COMM_OK)) {
+        return status;
+    }
+    return cm_progress_start();
+}
+
+static void release_holdings(void) {
+    for (struct holding *holding = NULL; (holding = cm_holding_any()) != NULL;) {
+        if (holding->exposed) {
+            cm_holding_hide(holding);
+            cm_holding_leave(holding);
+            free(holding);
+        } else {
+            cm_heap_abandon(holding);
+        }
+    }
+}
+
+/* Undoes as much of the start as took place. No peer uses this locale any more. */
+static void close_parts(void) {
+    cm_progress_stop();
+    cm_network_close(cm_unregister_all);
+    release_holdings();
+    cm_gpu_close_devices();
+    cm_plain_close();
+    cm_teams_close();
+    cm_segment_close();
+    cm_regions_close();
+    cm_failures_clear();
+    free(cm_job.members);
+    cm_job.members = NULL;
+}
+
+static comm_status_t start(const struct membership *given) {
+    comm_status_t status = given != NULL
+                               ? cm_bootstrap_from_exchange(&bootstrap, given->rank, given->size,
+                                                            given->exchange, given->context)
+                               : cm_bootstrap_from_launcher(&bootstrap);
+    if (status != COMM_OK) {
+        return status;
+    }
+    cm_job.here = bootstrap.rank;
+    cm_job.size = bootstrap.size;
+    struct member self = {0};
+    struct transport_facts facts = {0};
+    /* The progress thread starts before the exchange, so that its failure is told to all. The lock
+     * keeps it from receiving until the job's key is known. */
+    cm_engine_lock();
+    status = cm_cards_exchange(&bootstrap, open_parts(&self, &facts), &self, &facts);
+    cm_engine_unlock();
+    if (status != COMM_OK || (status = cm_teams_open()) != COMM_OK) {
+        KEEPING_REASON(close_parts());
+        bootstrap.close(false);
+        return status;
+    }
+    pthread_atfork(NULL, NULL, disown_child);
+    (void)atexit(stop_at_exit);
+    communication_table_v1.here = cm_job.here;
+    __atomic_store_n(&communication_table_v1.num_locales, cm_job.size, __ATOMIC_RELEASE);
+    atomic_store_explicit(&cm_job.state, JOB_RUNNING, memory_order_release);
+    return COMM_OK;
+}
+
+static comm_status_t init(const struct membership *given) {
+    if (job_state() == JOB_FORKED) {
+        return job_check_running();
+    }
+    pthread_mutex_lock(&lock);
+    comm_status_t status = COMM_OK;
+    if (job_state() == JOB_NOT_STARTED) {
+        status = start(given);
+    } else if (job_state() == JOB_FINALIZED) {
+        status = EXPLAIN(COMM_ERR_STATE, "the library cannot start again after the last "
+                                         "comm_finalize; put one comm_init around all its uses");
+    } else if (given != NULL && (given->rank != cm_job.here || given->size != cm_job.size)) {
+        status =
+            EXPLAIN(COMM_ERR_ARGUMENT,
+                    "asked to be rank %d of %d, but this is locale %d of %d already; a process "
+                    "is in one job",
+                    given->rank, given->size, cm_job.here, cm_job.size);
+    }
+    nesting += status == COMM_OK;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+comm_status_t communication_init(const char *file, int32_t line) {
+    return cm_report((struct site){file, line}, init(NULL));
+}
+
+comm_status_t communication_init_with(int32_t rank, int32_t size, comm_exchange_t exchange,
+                                      void *context, const char *file, int32_t line) {
+    return cm_report((struct site){file, line},
+                     init(&(const struct membership){rank, size, exchange, context}));
+}
+
+/* Memory may be freed only once every peer has unmapped it, hence two barriers. */
+static comm_status_t part_from_peers(void) {
+    comm_status_t status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
+    if (status != COMM_OK) {
+        return status;
+    }
+    cm_serve_drain();
+    cm_detach_all();
+    status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
+    if (status == COMM_OK) {
+        cm_network_say_goodbye();
+    }
+    return status;
+}
+
+static comm_status_t stop(struct site site) {
+    const comm_status_t released = cm_fence();
+    const comm_status_t parted = cm_report(site, part_from_peers());
+    atomic_store_explicit(&cm_job.state, JOB_FINALIZED, memory_order_release);
+    cm_progress_stop();
+    memset(&communication_table_v1, 0, sizeof communication_table_v1);
+    /* After a failure peers may still be using our memory, so it stays until the process ends. */
+    if (parted == COMM_OK) {
+        close_parts();
+    }
+    bootstrap.close(true);
+    return parted != COMM_OK ? parted : released;
+}
+
+comm_status_t communication_finalize(const char *file, int32_t line) {
+    const struct site site = {file, line};
+    if (cm_report(site, job_check_running()) != COMM_OK) {
+        return COMM_ERR_STATE;
+    }
+    pthread_mutex_lock(&lock);
+    comm_status_t status = cm_report(site, job_check_running());
+    if (status == COMM_OK && --nesting == 0) {
+        status = stop(site);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}

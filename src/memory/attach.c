@@ -1,0 +1,297 @@
+#include "memory/attach.h"
+
+#include "base/settings.h"
+#include "base/status.h"
+#include "completion/wait.h"
+#include "memory/imports.h"
+#include "memory/segment.h"
+#include "network/network.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* A question to an owner about the region at one granule. */
+struct inquiry {
+    LIST_ENTRY(inquiry) link;
+    uint64_t granule;
+    /* The owner dropped a region meanwhile, so the answer may describe what is gone. */
+    bool doubtful;
+    STAILQ_HEAD(, attaching) waiting;
+    struct task answered;
+    struct request request;
+    struct {
+        struct descriptor descriptor;
+        char key[MAX_KEY_BYTES];
+    } answer;
+};
+
+/* A region that is no longer listed, on its way out. */
+struct departure {
+    struct task task;
+    struct region *region;
+    /* The owner's request, if it waits for a reply. */
+    bool requested;
+    struct message_header request;
+};
+
+static LIST_HEAD(, inquiry) inquiries = LIST_HEAD_INITIALIZER(inquiries);
+static atomic_size_t departures;
+
+static bool is_plausible(const struct descriptor *descriptor, uint64_t global) {
+    const uint64_t offset = communication_address_offset(global);
+    return descriptor->offset % GRANULE_BYTES == 0 && descriptor->offset <= offset &&
+           descriptor->bytes < COMM_DETAIL_LOCAL_HALF &&
+           offset - descriptor->offset < region_span(descriptor->bytes) &&
+           descriptor->offset + region_span(descriptor->bytes) <= COMM_DETAIL_OFFSET_MASK + 1;
+}
+
+static comm_status_t take_answer(struct inquiry *inquiry) {
+    const struct request *const request = &inquiry->request;
+    const struct descriptor *const descriptor = &inquiry->answer.descriptor;
+    if (request->status != COMM_OK) {
+        return request->status;
+    }
+    if (request->reply_bytes < sizeof *descriptor || !is_plausible(descriptor, inquiry->granule)) {
+        return COMM_ERR_SYSTEM;
+    }
+    /* An inquiry about another of its granules may have been answered first. */
+    if (inquiry->doubtful || cm_region_find(inquiry->granule) != NULL) {
+        return COMM_OK;
+    }
+    struct region *const region = cm_region_add(request->locale, descriptor);
+    if (region == NULL) {
+        return COMM_ERR_MEMORY;
+    }
+    if (request->reply_bytes > sizeof *descriptor &&
+        cm_network_unpack_key(request->locale, inquiry->answer.key, &region->key) != COMM_OK) {
+        NOTICE_ONCE("%s; falling back to active messages", cm_reason());
+    }
+    return COMM_OK;
+}
+
+static void answered(struct task *task) {
+    struct inquiry *const inquiry = CONTAINER_OF(task, struct inquiry, answered);
+    const comm_status_t status = take_answer(inquiry);
+    struct attaching *attaching = NULL;
+    STAILQ_FOREACH (attaching, &inquiry->waiting, link) {
+        attaching->status = status;
+        cm_engine_schedule(attaching->then);
+    }
+    LIST_REMOVE(inquiry, link);
+    free(inquiry);
+}
+
+static comm_status_t ask_owner(struct attaching *attaching, int32_t locale, uint64_t global) {
+    const uint64_t granule = global & ~(GRANULE_BYTES - 1);
+    struct inquiry *inquiry = NULL;
+    LIST_FOREACH (inquiry, &inquiries, link) {
+        if (inquiry->granule == granule) {
+            STAILQ_INSERT_TAIL(&inquiry->waiting, attaching, link);
+            return ATTACH_PENDING;
+        }
+    }
+    inquiry = calloc(1, sizeof *inquiry);
+    if (inquiry == NULL) {
+        return EXPLAIN(COMM_ERR_MEMORY, "no memory to ask locale %d about its memory", locale);
+    }
+    inquiry->granule = granule;
+    inquiry->answered.run = answered;
+    inquiry->request = (struct request){
+        .message.header = {.type = MESSAGE_ATTACH,
+                           .arguments = {granule, cm_network_uses_rma(locale)}},
+        .locale = locale,
+        .reply = {.address = &inquiry->answer, .bytes = sizeof inquiry->answer},
+        .then = &inquiry->answered,
+    };
+    STAILQ_INIT(&inquiry->waiting);
+    STAILQ_INSERT_TAIL(&inquiry->waiting, attaching, link);
+    LIST_INSERT_HEAD(&inquiries, inquiry, link);
+    cm_network_request(&inquiry->request);
+    return ATTACH_PENDING;
+}
+
+/* A symmetric region is in its owner's list, and a part of the heap is just like our own. Only a
+ * key, or the size of another node's exposure, has to be asked for. */
+static bool describe_twin(const struct region *own, int32_t locale, struct descriptor *descriptor) {
+    const bool wants_key = cm_network_uses_rma(locale);
+    if (cm_segment_look_up(locale, own->descriptor.offset, descriptor)) {
+        return !wants_key || descriptor->sharing != SHARING_NONE;
+    }
+    *descriptor = (struct descriptor){.offset = own->descriptor.offset,
+                                      .bytes = own->descriptor.bytes,
+                                      .on_gpu = own->descriptor.on_gpu};
+    return !wants_key && !own->descriptor.exposed;
+}
+
+static comm_status_t discover(struct attaching *attaching, uint64_t global) {
+    const int32_t locale = (int32_t)communication_address_locale(global);
+    const uint64_t offset = communication_address_offset(global);
+    if (locale == cm_job.here) {
+        return cm_region_explain_absence(global);
+    }
+    /* Shares of an exposure differ in size, so our own may end before this offset. */
+    const struct region *const own =
+        offset < COMM_DETAIL_LOCAL_HALF
+            ? cm_region_find(communication_address_make((uint64_t)cm_job.here, offset))
+            : NULL;
+    struct descriptor descriptor;
+    if (own == NULL || !describe_twin(own, locale, &descriptor) ||
+        !is_plausible(&descriptor, global)) {
+        return ask_owner(attaching, locale, global);
+    }
+    return cm_region_add(locale, &descriptor) != NULL
+               ? COMM_OK
+               : EXPLAIN(COMM_ERR_MEMORY, "no memory to record a region of locale %d", locale);
+}
+
+static void map(struct region *region) {
+    const struct descriptor descriptor = region->descriptor;
+    const int32_t locale = region->locale;
+    char *address = NULL;
+    int device = -1;
+    if (descriptor.sharing != SHARING_NONE && cm_settings.shared_memory &&
+        job_on_this_node(locale)) {
+        region->mapping = MAPPING_UNDER_WAY;
+        cm_engine_unlock();
+        if (descriptor.on_gpu) {
+            if (cm_import_open(locale, &descriptor, &address, &device) != COMM_OK) {
+                NOTICE_ONCE("cannot map GPU memory of locale %d (%s); falling back to the network",
+                            locale, cm_reason());
+            }
+        } else if (cm_segment_control(locale) != NULL) {
+            address = cm_segment_map(locale, descriptor.position, descriptor.bytes);
+            if (address == NULL) {
+                NOTICE_ONCE("cannot map memory of locale %d (%s); falling back to the network",
+                            locale, cm_reason());
+            }
+        }
+        cm_engine_lock();
+    }
+    cm_region_settle(region, address, device);
+}
+
+static comm_status_t explain_refusal(comm_status_t status, uint64_t global) {
+    if (status == COMM_ERR_BOUNDS) {
+        return cm_region_explain_absence(global);
+    }
+    const struct request request = {.locale = (int32_t)communication_address_locale(global),
+                                    .status = status};
+    return cm_network_result(&request);
+}
+
+comm_status_t cm_attach(struct attaching *attaching, uint64_t global, size_t bytes) {
+    if (attaching->status != COMM_OK) {
+        return explain_refusal(attaching->status, global);
+    }
+    comm_status_t status = cm_region_find(global) != NULL ? COMM_OK : discover(attaching, global);
+    if (status != COMM_OK) {
+        return status;
+    }
+    struct region *const region = cm_region_find(global);
+    status = cm_region_check(region, global, bytes);
+    if (status != COMM_OK) {
+        return status;
+    }
+    if (region->mapping == MAPPING_UNDER_WAY) {
+        cm_engine_poll(attaching->then);
+        return ATTACH_PENDING;
+    }
+    region->pins++;
+    attaching->region = region;
+    if (region->mapping == MAPPING_UNTRIED) {
+        map(region);
+    }
+    return COMM_OK;
+}
+
+static void depart(struct task *task) {
+    struct departure *const departure = CONTAINER_OF(task, struct departure, task);
+    struct region *const region = departure->region;
+    if (region->pins > 0) {
+        cm_engine_poll(task);
+        return;
+    }
+    if (region->key != NULL) {
+        cm_transport->release_key(region->key);
+        region->key = NULL;
+    }
+    const struct region gone = {
+        .descriptor = region->descriptor, .locale = region->locale, .address = region->address};
+    if (gone.address != NULL) {
+        cm_engine_unlock();
+        if (gone.descriptor.on_gpu) {
+            cm_import_close(gone.locale, &gone.descriptor);
+        } else {
+            munmap(gone.address, gone.descriptor.bytes);
+        }
+        cm_engine_lock();
+    }
+    if (departure->requested) {
+        cm_network_reply(&departure->request, COMM_OK, NULL, 0);
+    }
+    free(departure);
+    atomic_fetch_sub_explicit(&departures, 1, memory_order_release);
+    cm_engine_note_event();
+}
+
+static struct departure *dismiss(struct region *region) {
+    struct departure *const departure = calloc(1, sizeof *departure);
+    if (departure == NULL) {
+        cm_fatal("no memory to release another locale's region; ending the job");
+    }
+    cm_region_unlist(region);
+    departure->task.run = depart;
+    departure->region = region;
+    atomic_fetch_add_explicit(&departures, 1, memory_order_relaxed);
+    cm_engine_schedule(&departure->task);
+    return departure;
+}
+
+static void handle_drop(struct incoming *message) {
+    const struct message_header *const request = &message->header;
+    struct inquiry *inquiry = NULL;
+    LIST_FOREACH (inquiry, &inquiries, link) {
+        inquiry->doubtful |= inquiry->request.locale == request->source;
+    }
+    struct region *const region = cm_region_find(communication_address_make(
+        (uint64_t)request->source, communication_address_offset(request->arguments[0])));
+    if (region == NULL) {
+        cm_network_reply(request, COMM_OK, NULL, 0);
+        return;
+    }
+    struct departure *const departure = dismiss(region);
+    departure->requested = true;
+    departure->request = *request;
+}
+
+void cm_attach_open(void) {
+    cm_network_on(MESSAGE_DROP, handle_drop);
+}
+
+static void dismiss_unasked(struct region *region) {
+    dismiss(region);
+}
+
+static bool all_departed(void *unused) {
+    (void)unused;
+    /* Pairs with the release in depart. */
+    return atomic_load_explicit(&departures, memory_order_acquire) == 0;
+}
+
+static void finish_departures(void) {
+    cm_engine_run();
+    cm_engine_unlock();
+    cm_wait(&(const struct wait){.done = all_departed});
+}
+
+void cm_detach_twins(uint64_t offset) {
+    cm_engine_lock();
+    cm_region_visit_twins(offset, dismiss_unasked);
+    finish_departures();
+}
+
+void cm_detach_all(void) {
+    cm_engine_lock();
+    cm_regions_visit(false, dismiss_unasked);
+    finish_departures();
+}

@@ -1,0 +1,60 @@
+/* A piece moves bytes between two ends: in one leg, or in two by way of a staging buffer.
+ * Transfers and the serving of peers' requests are both made of pieces. */
+#ifndef CM_ROUTES_PIECE_H
+#define CM_ROUTES_PIECE_H
+
+#include "completion/operation.h"
+#include "memory/region.h"
+#include "network/network.h"
+#include "routes/pool.h"
+
+enum end_kind {
+    END_HOST,   /* mapped here */
+    END_PINNED, /* mapped here, and a GPU can copy it */
+    END_GPU,    /* mapped here */
+    END_REMOTE, /* reached by a request to its owner */
+    END_WIRE,   /* the payload of a peer's request, or of our reply */
+};
+
+struct end {
+    enum end_kind kind;
+    int device;
+    /* Global for a remote end. */
+    char *address;
+    /* If it was given as a global pointer. */
+    struct region *region;
+};
+
+struct piece {
+    /* The caller sets these. Unless it is a single GPU copy, it has at most PIECE_BYTES. */
+    struct end dst;
+    struct end src;
+    size_t bytes;
+    bool staged;
+    enum staging_use use;
+    /* For a wire end. */
+    struct incoming *message;
+    /* Takes any failure. */
+    struct operation *operation;
+    /* The piece's last act. */
+    void (*finished)(struct piece *piece);
+
+    struct task task;
+    unsigned legs_started;
+    struct claim buffer;
+    /* For the leg under way. */
+    struct task step;
+    struct end leg_dst;
+    struct end leg_src;
+    struct claim queue;
+    struct completion moved;
+    struct request request;
+};
+
+/* Needs the engine's lock. The piece finishes in a later task. */
+void cm_piece_start(struct piece *piece);
+
+/* Copies mapped host memory. It needs the lock, and drops it for a long copy. */
+void cm_move_unlocked(char *dst, const char *src, size_t bytes);
+
+#endif

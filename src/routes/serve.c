@@ -1,0 +1,172 @@
+#include "routes/serve.h"
+
+#include "base/job.h"
+#include "completion/wait.h"
+#include "routes/transfer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A get of up to this size is answered with a copy, which needs no record of its own. */
+#define COPIED_REPLY_BYTES 256
+
+/* A put or get that outlasts its handler. The sender's credits bound how many there are. */
+struct service {
+    struct operation operation;
+    struct piece piece;
+    struct incoming message;
+    struct region *region;
+    char eager_payload[];
+};
+
+struct forwarding {
+    struct transfer transfer;
+    struct message_header request;
+};
+
+static atomic_size_t under_way;
+
+/* Our own memory for a range that a peer names, or NULL if it is not all ours to give. */
+static struct region *own_region(uint64_t global, size_t bytes) {
+    if (!communication_address_is_global(global) ||
+        communication_address_locale(global) != (uint64_t)cm_job.here) {
+        return NULL;
+    }
+    struct region *const region = cm_region_find(global);
+    return region != NULL && cm_region_check(region, global, bytes) == COMM_OK ? region : NULL;
+}
+
+static struct end end_in(struct region *region, uint64_t global) {
+    return (struct end){region->descriptor.on_gpu ? END_GPU : END_HOST, region->device,
+                        region->address + (global - region->window.start), region};
+}
+
+static void end_service(void) {
+    atomic_fetch_sub_explicit(&under_way, 1, memory_order_release);
+    cm_engine_note_event();
+}
+
+static void service_finished(struct piece *piece) {
+    struct service *const service = CONTAINER_OF(piece, struct service, piece);
+    const comm_status_t status = cm_operation_result(&service->operation);
+    /* A get's last leg was its reply. */
+    if (piece->dst.kind != END_WIRE || piece->leg_dst.kind != END_WIRE) {
+        cm_network_reply(&service->message.header, status, NULL, 0);
+    }
+    service->region->pins--;
+    free(service);
+    end_service();
+}
+
+static void start_service(struct incoming *message, struct end own, size_t bytes) {
+    const bool put = message->header.type == MESSAGE_PUT;
+    const size_t eager_bytes = put && message->offer == NULL ? bytes : 0;
+    struct service *const service = malloc(sizeof *service + eager_bytes);
+    if (service == NULL) {
+        cm_network_reply(&message->header, COMM_ERR_MEMORY, NULL, 0);
+        return;
+    }
+    *service = (struct service){.message = {.header = message->header}, .region = own.region};
+    struct end other = {.kind = END_WIRE};
+    if (eager_bytes > 0) {
+        memcpy(service->eager_payload, message->data, eager_bytes);
+        other = (struct end){.kind = END_HOST, .address = service->eager_payload};
+    } else if (put) {
+        service->message.offer = message->offer;
+        message->offer = NULL;
+    }
+    service->piece = (struct piece){
+        .dst = put ? own : other,
+        .src = put ? other : own,
+        .bytes = bytes,
+        .staged = own.kind == END_GPU &&
+                  (bytes <= EAGER_BYTES || !cm_network_takes_gpu_memory(message->header.source)),
+        .use = STAGING_SERVING,
+        .message = &service->message,
+        .operation = &service->operation,
+        .finished = service_finished,
+    };
+    own.region->pins++;
+    atomic_fetch_add_explicit(&under_way, 1, memory_order_relaxed);
+    cm_piece_start(&service->piece);
+}
+
+static void handle_put(struct incoming *message) {
+    const struct message_header *const request = &message->header;
+    const size_t bytes = request->payload_bytes;
+    struct region *const region = bytes > 0 ? own_region(request->arguments[0], bytes) : NULL;
+    if (region == NULL) {
+        cm_network_reply(request, COMM_ERR_BOUNDS, NULL, 0);
+        return;
+    }
+    const struct end own = end_in(region, request->arguments[0]);
+    if (own.kind == END_HOST && message->offer == NULL) {
+        communication_inline_move((uintptr_t)own.address, (uintptr_t)message->data, bytes);
+        cm_network_reply(request, COMM_OK, NULL, 0);
+    } else {
+        start_service(message, own, bytes);
+    }
+}
+
+static void handle_get(struct incoming *message) {
+    const struct message_header *const request = &message->header;
+    const size_t bytes = request->arguments[1];
+    struct region *const region =
+        bytes > 0 && bytes <= PIECE_BYTES ? own_region(request->arguments[0], bytes) : NULL;
+    if (region == NULL) {
+        cm_network_reply(request, COMM_ERR_BOUNDS, NULL, 0);
+        return;
+    }
+    const struct end own = end_in(region, request->arguments[0]);
+    if (own.kind == END_HOST && bytes <= COPIED_REPLY_BYTES) {
+        cm_network_reply(request, COMM_OK, own.address, bytes);
+    } else {
+        start_service(message, own, bytes);
+    }
+}
+
+static void forwarding_finished(struct operation *operation) {
+    struct forwarding *const forwarding =
+        CONTAINER_OF(operation, struct forwarding, transfer.operation);
+    cm_network_reply(&forwarding->request, cm_operation_result(operation), NULL, 0);
+    free(forwarding);
+    end_service();
+}
+
+static void handle_forward(struct incoming *message) {
+    const struct message_header *const request = &message->header;
+    const uint64_t dst = request->arguments[0];
+    const uint64_t src = request->arguments[1];
+    const size_t bytes = request->arguments[2];
+    if (bytes == 0 || own_region(src, bytes) == NULL || !communication_address_is_global(dst) ||
+        communication_address_locale(dst) >= (uint64_t)cm_job.size) {
+        cm_network_reply(request, COMM_ERR_BOUNDS, NULL, 0);
+        return;
+    }
+    struct forwarding *const forwarding = malloc(sizeof *forwarding);
+    if (forwarding == NULL) {
+        cm_network_reply(request, COMM_ERR_MEMORY, NULL, 0);
+        return;
+    }
+    forwarding->request = *request;
+    cm_transfer_prepare(&forwarding->transfer, cm_end_global(dst), cm_end_global(src), bytes);
+    forwarding->transfer.operation.finished = forwarding_finished;
+    atomic_fetch_add_explicit(&under_way, 1, memory_order_relaxed);
+    cm_engine_schedule(&forwarding->transfer.operation.task);
+}
+
+void cm_serve_open(void) {
+    cm_network_on(MESSAGE_PUT, handle_put);
+    cm_network_on(MESSAGE_GET, handle_get);
+    cm_network_on(MESSAGE_FORWARD, handle_forward);
+}
+
+static bool is_idle(void *unused) {
+    (void)unused;
+    /* Pairs with end_service. */
+    return atomic_load_explicit(&under_way, memory_order_acquire) == 0;
+}
+
+void cm_serve_drain(void) {
+    cm_wait(&(const struct wait){.done = is_idle});
+}
