@@ -35,6 +35,8 @@ CLEANFILES += bench/ours bench/ours-gpu bench/mpi bench/oshmem
 
 # For instance: make bench BENCH_FLAGS='--rows tcp --rounds 3'
 .PHONY: bench bench-programs
-bench-programs: all $(bench_programs)
+# `all` runs a make of its own, which would race with this one for the library's objects.
+bench-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(bench_programs)
 bench: bench-programs
 	python3 -B $(srcdir)/bench/run.py $(BENCH_FLAGS) .
