@@ -87,3 +87,4 @@ include bench/Makefile.inc
 include tests/build/Makefile.inc
 include tests/standin/Makefile.inc
 include tests/Makefile.inc
+include tests/unit/Makefile.inc

@@ -20,13 +20,13 @@ struct failure {
 
 /* A failure pushed out of the log before its thread was told. Each thread has at most one. */
 struct overdue {
-    LIST_ENTRY(overdue) link;
+    TAILQ_ENTRY(overdue) link;
     struct failure failure;
 };
 
 static struct failure log_entries[KEPT];
 static _Atomic(uint64_t) count;
-static LIST_HEAD(, overdue) overdue_list = LIST_HEAD_INITIALIZER(overdue_list);
+static TAILQ_HEAD(, overdue) overdue_list = TAILQ_HEAD_INITIALIZER(overdue_list);
 
 uint64_t cm_failures_count(void) {
     return atomic_load_explicit(&count, memory_order_relaxed);
@@ -53,7 +53,7 @@ static void push_out(struct failure *failure) {
         return;
     }
     struct overdue *entry = NULL;
-    LIST_FOREACH (entry, &overdue_list, link) {
+    TAILQ_FOREACH (entry, &overdue_list, link) {
         if (entry->failure.thread == failure->thread) {
             entry->failure.anyone_told &= failure->anyone_told;
             entry->failure.thread_told = false;
@@ -68,7 +68,7 @@ static void push_out(struct failure *failure) {
         cm_fatal("no memory to keep a failed copy's status; ending the job");
     }
     entry->failure = *failure;
-    LIST_INSERT_HEAD(&overdue_list, entry, link);
+    TAILQ_INSERT_TAIL(&overdue_list, entry, link);
 }
 
 comm_status_t cm_failures_add(comm_status_t handle, comm_status_t status, uint64_t thread,
@@ -105,14 +105,14 @@ static bool is_news(const struct failure *failure) {
 /* Tells of the given handle's failure, or with 0 of all news, oldest first. */
 static comm_status_t take(comm_status_t handle) {
     comm_status_t result = COMM_OK;
-    for (struct overdue *entry = LIST_FIRST(&overdue_list), *next = NULL; entry != NULL;
+    for (struct overdue *entry = TAILQ_FIRST(&overdue_list), *next = NULL; entry != NULL;
          entry = next) {
-        next = LIST_NEXT(entry, link);
+        next = TAILQ_NEXT(entry, link);
         if (handle != 0 ? entry->failure.handle == handle : is_news(&entry->failure)) {
             tell(&entry->failure, &result);
         }
         if (entry->failure.thread_told) {
-            LIST_REMOVE(entry, link);
+            TAILQ_REMOVE(&overdue_list, entry, link);
             forget(&entry->failure);
             free(entry);
         }
@@ -136,9 +136,9 @@ comm_status_t cm_failures_take_all(void) {
 }
 
 void cm_failures_clear(void) {
-    while (!LIST_EMPTY(&overdue_list)) {
-        struct overdue *const entry = LIST_FIRST(&overdue_list);
-        LIST_FIRST(&overdue_list) = LIST_NEXT(entry, link);
+    while (!TAILQ_EMPTY(&overdue_list)) {
+        struct overdue *const entry = TAILQ_FIRST(&overdue_list);
+        TAILQ_REMOVE(&overdue_list, entry, link);
         forget(&entry->failure);
         free(entry);
     }

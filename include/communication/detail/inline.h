@@ -116,19 +116,19 @@ typedef uint16_t communication_word16_t __attribute__((may_alias, aligned(1)));
 typedef uint32_t communication_word32_t __attribute__((may_alias, aligned(1)));
 typedef uint64_t communication_word64_t __attribute__((may_alias, aligned(1)));
 
-#define COMM_DETAIL_MOVE_WORD(type, dst, src)                                                      \
-    (*COMM_DETAIL_POINTER(volatile type *, dst) = *COMM_DETAIL_POINTER(const volatile type *, src))
-
 /* memmove, except that a word moves in one piece and the compiler can neither drop nor hoist it. */
 COMM_DETAIL_INLINE void communication_inline_move(uintptr_t dst, uintptr_t src, size_t bytes) {
     /* Hides where the addresses came from, or GCC warns of sizes that the checks rule out. */
     __asm__ volatile("" : "+r"(dst), "+r"(src) : : "memory");
     if (bytes == 8) {
-        COMM_DETAIL_MOVE_WORD(communication_word64_t, dst, src);
+        *COMM_DETAIL_POINTER(volatile communication_word64_t *, dst) =
+            *COMM_DETAIL_POINTER(const volatile communication_word64_t *, src);
     } else if (bytes == 4) {
-        COMM_DETAIL_MOVE_WORD(communication_word32_t, dst, src);
+        *COMM_DETAIL_POINTER(volatile communication_word32_t *, dst) =
+            *COMM_DETAIL_POINTER(const volatile communication_word32_t *, src);
     } else if (bytes == 2) {
-        COMM_DETAIL_MOVE_WORD(communication_word16_t, dst, src);
+        *COMM_DETAIL_POINTER(volatile communication_word16_t *, dst) =
+            *COMM_DETAIL_POINTER(const volatile communication_word16_t *, src);
     } else {
         __builtin_memmove(COMM_DETAIL_POINTER(void *, dst), COMM_DETAIL_POINTER(const void *, src),
                           bytes);
