@@ -52,7 +52,7 @@ takes ours 4 network
 run 1 "${driver[@]}" --rows node-put-words "$scratch"
 once out '^    ours +went by network instead of shared-memory$'
 once out '^    MPI sm +not built$'
-once out 'FAILED$'
+once out 'target at least 4x: FAILED$'
 
 run 0 "${driver[@]}" --csv --rows 'node-*-words,node-*-4KiB,tcp-*-8B,start,gpu-ipc-put-8B' \
     "$top_builddir"
