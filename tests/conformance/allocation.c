@@ -97,7 +97,7 @@ START_TEST(many_small_allocations_stay_apart) {
 END_TEST
 
 START_TEST(the_symmetric_heap_grows) {
-    size_t *blocks[24];
+    static size_t *blocks[24];
     const size_t words = 2 * MIB / sizeof(size_t);
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
         blocks[i] = job_allocate(words * sizeof(size_t), COMM_HOST);

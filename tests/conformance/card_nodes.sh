@@ -4,6 +4,11 @@
 . "${top_srcdir:?}/tests/support/jobs.sh"
 
 use_program tests/conformance/conformance
-start nodes:1x1 --find-gpu
+# The hosts may have GPUs although this machine has none.
+if [[ -n ${HOSTS-} ]]; then
+    start nodes:1x1 --find-gpu
+else
+    start alone --find-gpu
+fi
 passes nodes:2x1 --require-gpu
 finish

@@ -104,6 +104,7 @@ static void expect_complete(struct end dst, struct end src, uint64_t *signal) {
             system_await(signal, round);
             EXPECT_BUFFER(end_arena(dst), bytes, round, dst.where);
         }
+        BARRIER();
     }
 }
 

@@ -160,6 +160,7 @@ START_TEST(ranges_that_leave_an_allocation_are_refused) {
         overrun_every_route(own, 8 * MIB, where);
         unsigned char *next = comm_on(own, job_next());
         ck_assert_int_eq(comm_free(own), COMM_OK);
+        BARRIER();
         unsigned char byte = 0;
         EXPECT_ERROR(comm_copy(&byte, next, 1, 0), COMM_ERR_BOUNDS);
         BARRIER();

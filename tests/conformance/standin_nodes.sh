@@ -6,4 +6,5 @@
 use_program tests/conformance/conformance
 use_standin
 passes nodes:2x2 --require-gpu
+passes nodes:3x1 --require-gpu pairings random
 finish

@@ -182,8 +182,8 @@ START_TEST(a_barrier_times_out) {
         ck_assert_ptr_nonnull(strstr(comm_last_error(), "barrier"));
         ck_assert_int_eq(kill(target, SIGCONT), 0);
     }
-    const comm_status_t status = comm_finalize();
-    ck_assert(status == COMM_OK || is_loss(status));
+    /* The locales are out of step now, and both must be told so. */
+    ck_assert_int_lt(comm_finalize(), 0);
 }
 END_TEST
 
