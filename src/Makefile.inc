@@ -74,6 +74,8 @@ library_sources = \
 	src/routes/serve.h \
 	src/routes/signal.c \
 	src/routes/signal.h \
+	src/routes/stream.c \
+	src/routes/stream.h \
 	src/routes/transfer.c \
 	src/routes/transfer.h \
 	src/copy/copy.c \

@@ -94,12 +94,15 @@ static void end_job(int exit_code, const char *message) {
 }
 
 static comm_status_t open_pmix(void) {
-    const pmix_status_t result = PMIx_Init(&self, NULL, 0);
+    /* After a failed PMIx_Init, neither another nor PMIx_Finalize is safe. */
+    static bool tried;
+    static pmix_status_t result;
+    if (!tried) {
+        tried = true;
+        result = PMIx_Init(&self, NULL, 0);
+    }
     /* Without a server some releases succeed, as a job of one. */
     if (result != PMIX_SUCCESS || strncmp(self.nspace, "singleton.", strlen("singleton.")) == 0) {
-        if (result == PMIX_SUCCESS || result == PMIX_ERR_UNREACH) {
-            PMIx_Finalize(NULL, 0);
-        }
         return EXPLAIN(COMM_ERR_SYSTEM,
                        "PMIX_NAMESPACE is set, but no PMIx server answers (%s); check that the "
                        "launcher's PMIx suits this one, or call comm_init_with",

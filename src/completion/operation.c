@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+static _Thread_local const struct operation *awaited;
+
+bool cm_operation_is_awaited_here(const struct operation *operation) {
+    return operation == awaited;
+}
+
 void cm_operation_fail(struct operation *operation, comm_status_t status) {
     if (status < 0 && operation->status == COMM_OK) {
         operation->status = status;
@@ -38,11 +44,13 @@ comm_status_t cm_operation_result(struct operation *operation) {
 }
 
 comm_status_t cm_operation_run(struct operation *operation) {
+    awaited = operation;
     cm_engine_lock();
     operation->task.run(&operation->task);
     cm_engine_run();
     const struct wait wait = {.done = is_done, .context = operation, .nearby = operation->nearby};
     cm_engine_unlock();
     cm_wait(&wait);
+    awaited = NULL;
     return cm_operation_result(operation);
 }

@@ -19,6 +19,9 @@ struct operation {
     uint32_t slot;
 };
 
+/* Whether this thread is blocked on the operation, and so has nothing better to do than wait. */
+bool cm_operation_is_awaited_here(const struct operation *operation);
+
 /* These need the engine's lock. */
 
 /* Keeps an error and this thread's reason for it, unless the operation has failed already. */

@@ -1,7 +1,6 @@
 #include "gpu/devices.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 struct device {
@@ -74,12 +73,8 @@ char *cm_gpu_staging(void) {
 
 comm_status_t cm_gpu_zero(int device, void *address, size_t bytes) {
     struct gpu_queue *const queue = devices[device].queues[QUEUES_PER_GPU];
-    bool idle = false;
-    int error = cm_gpu()->queue_zero(queue, address, bytes);
-    while (error == 0 && (error = cm_gpu()->queue_poll(queue, &idle)) == 0 && !idle) {
-        sched_yield();
-    }
-    return cm_gpu_status(error, "clear new memory");
+    const int error = cm_gpu()->queue_zero(queue, address, bytes);
+    return cm_gpu_status(error != 0 ? error : cm_gpu()->queue_wait(queue), "clear new memory");
 }
 
 void cm_gpu_close_devices(void) {

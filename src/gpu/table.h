@@ -64,6 +64,8 @@ struct gpu_table {
     int (*queue_zero)(struct gpu_queue *queue, void *dst, size_t bytes);
     /* Sets `*idle` once all queued work is complete and visible to the host. Never blocks. */
     int (*queue_poll)(struct gpu_queue *queue, bool *idle);
+    /* Blocks until then. */
+    int (*queue_wait)(struct gpu_queue *queue);
 };
 
 #endif

@@ -3,11 +3,13 @@
 #include "base/extents.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "memory/segment.h"
 #include "network/network.h"
 
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 
 struct card {
@@ -22,9 +24,10 @@ struct card {
     int32_t segment_fd;
     cpu_set_t cpus;
     uint32_t tail_bytes;
+    uint32_t address_at[REACHES];
     uint8_t has_rdma;
     uint8_t has_timeout;
-    /* The transport's address, or the reason for the failure. */
+    /* The transport's addresses, or the reason for the failure. */
     _Alignas(8) char tail[];
 };
 
@@ -42,7 +45,10 @@ static const struct bootstrap *source;
 
 static comm_status_t publish(comm_status_t own, const struct member *self,
                              const struct transport_facts *facts) {
-    const size_t tail_bytes = own == COMM_OK ? facts->address_bytes : strlen(cm_reason()) + 1;
+    const struct buffer *const addresses = facts->addresses;
+    const size_t second_at = round_up(addresses[0].bytes, 8);
+    const size_t tail_bytes =
+        own == COMM_OK ? second_at + addresses[1].bytes : strlen(cm_reason()) + 1;
     struct card *const card = calloc(1, sizeof *card + tail_bytes);
     if (card == NULL) {
         return EXPLAIN(COMM_ERR_MEMORY, "no memory for this locale's address");
@@ -64,8 +70,12 @@ static comm_status_t publish(comm_status_t own, const struct member *self,
     if (sched_getaffinity(0, sizeof card->cpus, &card->cpus) != 0) {
         memset(&card->cpus, 0xff, sizeof card->cpus);
     }
-    if (tail_bytes > 0) {
-        memcpy(card->tail, own == COMM_OK ? facts->address : cm_reason(), tail_bytes);
+    if (own != COMM_OK) {
+        memcpy(card->tail, cm_reason(), tail_bytes);
+    } else if (tail_bytes > 0) {
+        card->address_at[1] = (uint32_t)second_at;
+        memcpy(card->tail, addresses[0].address, addresses[0].bytes);
+        memcpy(card->tail + second_at, addresses[1].address, addresses[1].bytes);
     }
     const comm_status_t status = source->publish(card, sizeof *card + tail_bytes);
     free(card);
@@ -149,12 +159,16 @@ comm_status_t cm_cards_exchange(const struct bootstrap *bootstrap, comm_status_t
     return status;
 }
 
-comm_status_t cm_cards_find_address(int32_t locale, void **block, const void **address) {
+/* UCX opens its shared memory through /proc as we do, in both directions, and does not fall back.
+ * So it is offered that only where ours works. */
+comm_status_t cm_cards_find_address(int32_t locale, void **block, const void *addresses[REACHES]) {
     struct card *card = NULL;
     const comm_status_t status = read_card(locale, &card);
     if (status == COMM_OK) {
+        const bool near = cm_segment_control(locale) != NULL && prctl(PR_GET_DUMPABLE) == 1;
         *block = card;
-        *address = card->tail;
+        addresses[0] = card->tail + card->address_at[near ? REACH_ALL : REACH_CARDS];
+        addresses[1] = card->tail + card->address_at[near ? REACH_CARDS : REACH_ALL];
     }
     return status;
 }

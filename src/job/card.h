@@ -12,6 +12,6 @@ comm_status_t cm_cards_exchange(const struct bootstrap *bootstrap, comm_status_t
                                 const struct member *self, const struct transport_facts *facts);
 
 /* An address_finder_t, for the bootstrap last given. */
-comm_status_t cm_cards_find_address(int32_t locale, void **block, const void **address);
+comm_status_t cm_cards_find_address(int32_t locale, void **block, const void *addresses[REACHES]);
 
 #endif

@@ -109,15 +109,15 @@ static comm_status_t unexpose(void *p) {
                        "once",
                        p);
     }
-    comm_status_t status = COMM_OK;
-    if (holding->symmetric) {
-        status = cm_release_agree(OCCASION_UNEXPOSE, holding->offset);
-        if (status != COMM_OK) {
-            return status;
-        }
-        status = cm_release_twins(OCCASION_UNEXPOSE, holding->offset);
+    comm_status_t status =
+        holding->symmetric ? cm_release_agree(OCCASION_UNEXPOSE, holding->offset) : COMM_OK;
+    if (status != COMM_OK) {
+        return status;
     }
     cm_holding_hide(holding);
+    if (holding->symmetric) {
+        status = cm_release_twins(OCCASION_UNEXPOSE, holding->offset);
+    }
     KEEPING_REASON(cm_holding_leave(holding));
     free(holding);
     return status;

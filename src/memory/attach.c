@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "completion/wait.h"
+#include "memory/holding.h"
 #include "memory/imports.h"
 #include "memory/segment.h"
 #include "network/network.h"
@@ -126,7 +127,9 @@ static bool describe_twin(const struct region *own, int32_t locale, struct descr
 static comm_status_t discover(struct attaching *attaching, uint64_t global) {
     const int32_t locale = (int32_t)communication_address_locale(global);
     const uint64_t offset = communication_address_offset(global);
-    if (locale == cm_job.here) {
+    /* Nobody would tell us to drop a symmetric region that we have released our own twin of. */
+    if (locale == cm_job.here ||
+        (offset < COMM_DETAIL_LOCAL_HALF && cm_holding_at_offset(offset) == NULL)) {
         return cm_region_explain_absence(global);
     }
     /* Shares of an exposure differ in size, so our own may end before this offset. */

@@ -187,7 +187,7 @@ bool cm_holding_offset_of(uintptr_t address, bool symmetric_only, uint64_t *offs
         holding = empty_exposure_at(address, symmetric_only);
     }
     /* A pointer just past the end is one that loops compare with. */
-    if (holding == NULL && address > 0) {
+    if (holding == NULL && address > 0 && containing(address, false) == NULL) {
         holding = containing(address - 1, symmetric_only);
     }
     if (holding != NULL) {

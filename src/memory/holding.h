@@ -1,5 +1,6 @@
 /* Holdings: the memory that this locale has put into the global address space, as chunks of the
- * heap and exposed ranges. Each call is thread-safe, and is made without the engine's lock. */
+ * heap and exposed ranges. Each call is thread-safe. Only the look-ups may be made under the
+ * engine's lock. */
 #ifndef CM_MEMORY_HOLDING_H
 #define CM_MEMORY_HOLDING_H
 

@@ -43,8 +43,10 @@ struct request {
 /* Runs inside the transport's callback: it may send and schedule, but not wait or drop the lock. */
 typedef void (*message_handler_t)(struct incoming *message);
 
-/* Finds a locale's transport address. The caller frees `*block`, which holds it. */
-typedef comm_status_t (*address_finder_t)(int32_t locale, void **block, const void **address);
+/* Finds a locale's transport addresses, the better first. The caller frees `*block`, which holds
+ * them. */
+typedef comm_status_t (*address_finder_t)(int32_t locale, void **block,
+                                          const void *addresses[REACHES]);
 
 /* These three are for init, and take no lock. Nothing is received until the engine runs. */
 void cm_network_on(enum message_type type, message_handler_t handler);

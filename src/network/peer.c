@@ -58,16 +58,22 @@ static void transmit(struct peer *peer, struct outgoing *message) {
                        message->completion);
 }
 
-static void connect_and_send(struct task *task) {
-    struct peer *const peer = CONTAINER_OF(task, struct peer, connect);
+static comm_status_t connect_to(struct peer *peer) {
     void *block = NULL;
-    const void *address = NULL;
-    if (peer->loss == COMM_OK &&
-        (find_address(peer->locale, &block, &address) != COMM_OK ||
-         cm_transport->connect(address, links_are_breakable, peer, &peer->link) != COMM_OK)) {
-        cm_peer_lose(peer, COMM_ERR_PEER_LOST);
+    const void *addresses[REACHES] = {NULL};
+    comm_status_t status = find_address(peer->locale, &block, addresses);
+    for (size_t i = 0; block != NULL && i < REACHES && peer->link == NULL; i++) {
+        status = cm_transport->connect(addresses[i], links_are_breakable, peer, &peer->link);
     }
     free(block);
+    return status;
+}
+
+static void connect_and_send(struct task *task) {
+    struct peer *const peer = CONTAINER_OF(task, struct peer, connect);
+    if (peer->loss == COMM_OK && connect_to(peer) != COMM_OK) {
+        cm_peer_lose(peer, COMM_ERR_PEER_LOST);
+    }
     while (!STAILQ_EMPTY(&peer->unsent)) {
         struct outgoing *const message = STAILQ_FIRST(&peer->unsent);
         STAILQ_REMOVE_HEAD(&peer->unsent, link);

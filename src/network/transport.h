@@ -45,9 +45,15 @@ struct transport_events {
     void (*link_failed)(void *owner);
 };
 
+/* An address names either network cards alone, or the transport's shared memory too. */
+enum reach {
+    REACH_CARDS,
+    REACH_ALL,
+    REACHES
+};
+
 struct transport_facts {
-    const void *address;
-    size_t address_bytes;
+    struct buffer addresses[REACHES];
     int fd;
     /* A card does put and get in hardware. */
     bool has_rdma;

@@ -29,7 +29,7 @@ struct put {
 
 static ucp_context_h context;
 static ucp_worker_h worker;
-static ucp_address_t *own_address;
+static ucp_address_t *own_addresses[REACHES];
 static struct transport_events events;
 
 static comm_status_t status_of(ucs_status_t result, const char *doing) {
@@ -162,16 +162,24 @@ static comm_status_t open_worker(size_t header_bytes, struct transport_facts *fa
     if (result == UCS_OK) {
         result = ucp_worker_get_efd(worker, &facts->fd);
     }
-    if (result == UCS_OK) {
-        result = ucp_worker_get_address(worker, &own_address, &facts->address_bytes);
+    for (size_t reach = 0; reach < REACHES && result == UCS_OK; reach++) {
+        ucp_worker_attr_t query = {
+            .field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS | UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
+            .address_flags = reach == REACH_CARDS ? UCP_WORKER_ADDRESS_FLAG_NET_ONLY : 0};
+        result = ucp_worker_query(worker, &query);
+        own_addresses[reach] = result == UCS_OK ? query.address : NULL;
+        facts->addresses[reach] =
+            (struct buffer){.address = own_addresses[reach], .bytes = query.address_length};
     }
-    facts->address = own_address;
     return status_of(result, "set up its worker");
 }
 
 static void close_ucx(void) {
-    if (own_address != NULL) {
-        ucp_worker_release_address(worker, own_address);
+    for (size_t reach = 0; reach < REACHES; reach++) {
+        if (own_addresses[reach] != NULL) {
+            ucp_worker_release_address(worker, own_addresses[reach]);
+        }
+        own_addresses[reach] = NULL;
     }
     if (worker != NULL) {
         ucp_worker_destroy(worker);
@@ -179,7 +187,6 @@ static void close_ucx(void) {
     if (context != NULL) {
         ucp_cleanup(context);
     }
-    own_address = NULL;
     worker = NULL;
     context = NULL;
 }

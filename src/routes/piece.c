@@ -1,6 +1,8 @@
 #include "routes/piece.h"
 
+#include "completion/progress.h"
 #include "gpu/runtime.h"
+#include "routes/stream.h"
 
 /* Below this a copy takes less time than handing over the lock. */
 #define LOCKED_MOVE_BYTES (16 * KIB)
@@ -32,9 +34,27 @@ static void poll_gpu_copy(struct task *step) {
     end_leg(piece, cm_gpu_status(error, "finish a copy"));
 }
 
+/* The runtime's own wait notices the end of a copy up to 5 us sooner than polling does. */
+static void make_gpu_copy(struct piece *piece) {
+    cm_engine_unlock();
+    cm_progress_hand_back();
+    int error = cm_gpu()->queue_copy(piece->queue.item, piece->leg_dst.address,
+                                     piece->leg_src.address, piece->bytes);
+    if (error == 0) {
+        error = cm_gpu()->queue_wait(piece->queue.item);
+    }
+    cm_engine_lock();
+    cm_claim_release(&piece->queue);
+    end_leg(piece, cm_gpu_status(error, "make a copy"));
+}
+
 /* A leg has its queue to itself, so the queue's state is the copy's, and no event is needed. */
 static void queue_gpu_copy(struct task *step) {
     struct piece *const piece = CONTAINER_OF(step, struct piece, step);
+    if (piece->alone && cm_operation_is_awaited_here(piece->operation)) {
+        make_gpu_copy(piece);
+        return;
+    }
     const int error = cm_gpu()->queue_copy(piece->queue.item, piece->leg_dst.address,
                                            piece->leg_src.address, piece->bytes);
     if (error != 0) {
@@ -104,6 +124,11 @@ static void start_leg(struct piece *piece, struct end dst, struct end src) {
                               buffer_of(piece, src), &piece->moved);
     } else if (dst.kind == END_GPU || src.kind == END_GPU) {
         start_gpu_leg(piece);
+    } else if (piece->streaming && src.kind == END_PINNED) {
+        cm_engine_unlock();
+        cm_stream_copy(dst.address, src.address, piece->bytes);
+        cm_engine_lock();
+        end_leg(piece, COMM_OK);
     } else {
         cm_move_unlocked(dst.address, src.address, piece->bytes);
         end_leg(piece, COMM_OK);

@@ -32,6 +32,10 @@ struct piece {
     size_t bytes;
     bool staged;
     enum staging_use use;
+    /* No other piece of its operation is under way, or could be. */
+    bool alone;
+    /* Part of a copy too long for the CPU's caches. */
+    bool streaming;
     /* For a wire end. */
     struct incoming *message;
     /* Takes any failure. */

@@ -8,6 +8,8 @@
 
 /* Pieces of one transfer on the network at once: enough to hide each one's handshake. */
 #define NETWORK_DEPTH 4
+/* What a longer copy writes would have left the caches before it is read. */
+#define STREAMING_BYTES (16 * MIB)
 
 struct end cm_end_global(uint64_t global) {
     return (struct end){.kind = END_REMOTE, .device = -1, .address = (char *)(uintptr_t)global};
@@ -70,6 +72,8 @@ static void issue_pieces(struct transfer *transfer) {
             transfer->staged || (remote && piece->bytes <= EAGER_BYTES &&
                                  (piece->dst.kind == END_GPU || piece->src.kind == END_GPU));
         piece->use = remote ? STAGING_OUTGOING : STAGING_LOCAL;
+        piece->alone = transfer->depth == 1 || piece->bytes == transfer->bytes;
+        piece->streaming = transfer->bytes >= STREAMING_BYTES;
         piece->operation = &transfer->operation;
         piece->finished = piece_finished;
         transfer->bytes_issued += piece->bytes;

@@ -285,6 +285,15 @@ static int queue_poll(struct gpu_queue *queue, bool *idle) {
     return error == hipErrorNotReady ? 0 : result;
 }
 
+static int queue_wait(struct gpu_queue *queue) {
+    struct visit visit = {.previous = queue->context, .switched = false};
+    hipError_t error = PLATFORM_POLL_NEEDS_CONTEXT ? enter_queue(&visit, queue) : hipSuccess;
+    if (error == hipSuccess) {
+        error = hipStreamSynchronize(queue->stream);
+    }
+    return leave(&visit, error);
+}
+
 VENDOR_EXPORT const struct gpu_table communication_gpu_table = {
     .version = GPU_TABLE_VERSION,
     .error_text = error_text,
@@ -305,4 +314,5 @@ VENDOR_EXPORT const struct gpu_table communication_gpu_table = {
     .queue_copy = queue_copy,
     .queue_zero = queue_zero,
     .queue_poll = queue_poll,
+    .queue_wait = queue_wait,
 };
