@@ -14,7 +14,7 @@ cd "$scratch/build" || exit 99
 eval "options=($("$top_builddir/config.status" --config))"
 # shellcheck disable=SC2154,SC2317
 configure() {
-    ../source/configure "${options[@]}" --config-cache --no-create --quiet "$@"
+    ../source/configure "${options[@]}" --srcdir=../source --config-cache --no-create --quiet "$@"
 }
 
 expect 0 '' configure --without-{hip,cuda,check,mpi,oshmem}
