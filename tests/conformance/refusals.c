@@ -160,7 +160,7 @@ START_TEST(ranges_that_leave_an_allocation_are_refused) {
         overrun_every_route(own, 8 * MIB, where);
         unsigned char *next = comm_on(own, job_next());
         ck_assert_int_eq(comm_free(own), COMM_OK);
-        BARRIER();
+        /* The owner may not have dropped its twin yet, and it must not be attached again. */
         unsigned char byte = 0;
         EXPECT_ERROR(comm_copy(&byte, next, 1, 0), COMM_ERR_BOUNDS);
         BARRIER();
@@ -243,7 +243,27 @@ START_TEST(a_collective_refused_on_one_locale_fails_on_all) {
     EXPECT_NOTHING(comm_expose_symmetric(at_fault ? NULL : &word, sizeof word));
     EXPECT_NOTHING(comm_alloc(at_fault ? SIZE_MAX : 1, 8, COMM_HOST));
     ck_assert_ptr_nonnull(comm_expose_symmetric(&word, sizeof word));
+    EXPECT_ERROR(comm_unexpose((char *)&word + at_fault), COMM_ERR_ARGUMENT);
     ck_assert_int_eq(comm_unexpose(&word), COMM_OK);
+    char *const block = job_allocate(64, COMM_HOST);
+    EXPECT_ERROR(comm_free(block + at_fault), COMM_ERR_ARGUMENT);
+    ck_assert_int_eq(comm_expose(block + 8, 8), COMM_OK);
+    ck_assert_int_eq(comm_unexpose(comm_global(block + 8)), COMM_OK);
+    ck_assert_int_eq(comm_free(block), COMM_OK);
+}
+END_TEST
+
+/* A slower locale may still hold the freed region when a faster one asks about it. */
+START_TEST(a_use_after_free_leaves_no_stale_attachment) {
+    for (uint64_t round = 1; round <= 20; round++) {
+        uint64_t *const block = job_allocate(8 * MIB + round * 64 * KIB, COMM_HOST);
+        uint64_t *const theirs = comm_on(block, job_next());
+        REQUIRE_OK(comm_copy(theirs, &round, 1, 0));
+        BARRIER();
+        ck_assert_uint_eq(*block, round);
+        REQUIRE_OK(comm_free(block));
+        EXPECT_ERROR(comm_copy(theirs, &round, 1, 0), COMM_ERR_BOUNDS);
+    }
 }
 END_TEST
 
@@ -302,6 +322,7 @@ void suite_refusals(void) {
     harness_run_together(unknown_teams_kinds_and_names_are_refused);
     harness_run_together(releasing_the_wrong_memory_is_refused);
     harness_run_together(a_collective_refused_on_one_locale_fails_on_all);
+    harness_run_together(a_use_after_free_leaves_no_stale_attachment);
     harness_run_together(allocations_that_cannot_be_backed_are_refused);
     harness_run_together(a_message_names_the_locale_the_caller_and_the_value);
     harness_run_together(every_status_has_its_own_description);

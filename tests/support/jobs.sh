@@ -32,8 +32,8 @@ fail() {
 # start [NAME=VALUE]... PLACEMENT [ARGUMENT...]
 start() {
     local options=(--timeout "${TEST_JOB_TIMEOUT:-300}") name
-    for name in "${!TEST_@}" "${!STANDIN_@}"; do
-        options+=(--env "$name=${!name}")
+    for name in TEST_TIMEOUT TEST_SEED "${!STANDIN_@}"; do
+        [[ ! -v $name ]] || options+=(--env "$name=${!name}")
     done
     while [[ $1 == *=* ]]; do
         options+=(--env "$1")
