@@ -1,5 +1,4 @@
-/* What is complete when. No barrier comes between a copy and its check, for it would complete all.
- */
+/* What is complete when. A barrier completes everything, so none precedes these checks. */
 #include "batch.h"
 #include "suites.h"
 

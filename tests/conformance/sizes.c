@@ -70,8 +70,7 @@ START_TEST(sizes_around_multiples_of_a_piece) {
 }
 END_TEST
 
-/* A GPU takes microseconds for the smallest copy, so its pairings take an eighth of the cases each.
- */
+/* A GPU takes microseconds for the smallest copy, so its pairings share the cases out. */
 static void sweep_offsets(struct batch batch, size_t index) {
     static const size_t SIZES[] = {1, 2, 4, 8, 13, 64, 301};
     const size_t step = batch.dst.where == COMM_GPU || batch.src.where == COMM_GPU ? 8 : 1;

@@ -87,8 +87,7 @@ static bool lies_in(const void *address, uintptr_t start, size_t bytes) {
     return (uintptr_t)address - start < bytes;
 }
 
-/* Returns whether the runtime placed its memory where the host's was, and gave the place up again.
- */
+/* Returns whether the runtime took the place of the host's memory, and gave it up again. */
 static bool turn_host_memory_into_gpu_memory_and_back(uint64_t *shared, bool from_malloc) {
     /* Large enough that malloc maps it, and that no earlier hole can hold half of it. */
     const size_t bytes = 512 * MIB;

@@ -104,8 +104,7 @@ static void restore_signals(void) {
     (void)signal(SIGINT, SIG_DFL);
 }
 
-/* A runner goes on after a failure, which would leave the peers waiting, so each test has its own.
- */
+/* A runner goes on after a failure, leaving the peers waiting, so each test has its own. */
 static void run_with_check(const TTest *test) {
     TCase *test_case = tcase_create(test->name);
     tcase_add_checked_fixture(test_case, restore_signals, NULL);
