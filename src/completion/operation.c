@@ -50,7 +50,7 @@ comm_status_t cm_operation_run(struct operation *operation) {
     cm_engine_run();
     const struct wait wait = {.done = is_done, .context = operation, .nearby = operation->nearby};
     cm_engine_unlock();
-    cm_wait(&wait);
     awaited = NULL;
+    cm_wait(&wait);
     return cm_operation_result(operation);
 }

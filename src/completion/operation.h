@@ -19,7 +19,8 @@ struct operation {
     uint32_t slot;
 };
 
-/* Whether this thread is blocked on the operation, and so has nothing better to do than wait. */
+/* Whether a step may block: this thread has just started the operation and will wait for it, and
+ * has not yet taken the network over from the progress thread. */
 bool cm_operation_is_awaited_here(const struct operation *operation);
 
 /* These need the engine's lock. */

@@ -85,10 +85,9 @@ static void serve(void) {
             sched_yield();
             cm_engine_lock();
         }
-        if (cm_engine_pass(true)) {
-            linger_until = clock_ns() + LINGER_NS;
-        }
-        const bool lingering = clock_ns() < linger_until;
+        const bool eventful = cm_engine_pass(true);
+        linger_until = eventful ? clock_ns() + LINGER_NS : linger_until;
+        const bool lingering = eventful || clock_ns() < linger_until;
         const bool armed = !lingering && cm_engine_arm();
         atomic_store_explicit(&asleep, armed, memory_order_relaxed);
         cm_engine_unlock();

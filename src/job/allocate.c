@@ -83,25 +83,33 @@ void *communication_alloc_local(size_t count, size_t size, comm_memory_t where, 
     return cm_report((struct site){file, line}, status) == COMM_OK ? block.address : NULL;
 }
 
-static comm_status_t free_block(const struct block *block) {
-    comm_status_t status =
-        block->symmetric ? cm_release_agree(OCCASION_FREE, block->offset) : COMM_OK;
+static comm_status_t free_symmetric(const struct block *block, comm_status_t own) {
+    comm_status_t status = cm_release_agree(OCCASION_FREE, own, block->offset);
     struct chunk *const chunk = status == COMM_OK ? cm_heap_release(block) : NULL;
     if (chunk == NULL) {
         return status;
     }
-    if (block->symmetric) {
-        status = cm_release_twins(OCCASION_FREE, cm_heap_chunk_offset(chunk));
-    }
+    status = cm_release_twins(OCCASION_FREE, cm_heap_chunk_offset(chunk));
     KEEPING_REASON(cm_heap_discard(chunk));
+    /* The next allocation may need the memory that slower locales are still returning. */
+    return status != COMM_OK ? status : cm_agree(cm_team_all(), OCCASION_FREE, COMM_OK, NULL);
+}
+
+static comm_status_t free_block(const void *p) {
+    struct block block = {0};
+    const comm_status_t status = cm_heap_find(p, &block);
+    if (block.symmetric) {
+        return free_symmetric(&block, status);
+    }
+    struct chunk *const chunk = status == COMM_OK ? cm_heap_release(&block) : NULL;
+    if (chunk != NULL) {
+        cm_heap_discard(chunk);
+    }
     return status;
 }
 
 comm_status_t communication_free(void *p, const char *file, int32_t line) {
-    struct block block = {0};
-    comm_status_t status = job_check_running();
-    if (status == COMM_OK && p != NULL && (status = cm_heap_find(p, &block)) == COMM_OK) {
-        status = free_block(&block);
-    }
-    return cm_report((struct site){file, line}, status);
+    const comm_status_t status = job_check_running();
+    return cm_report((struct site){file, line},
+                     status == COMM_OK && p != NULL ? free_block(p) : status);
 }

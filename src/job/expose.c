@@ -88,29 +88,40 @@ void *communication_expose_symmetric(void *p, size_t bytes, const char *file, in
     return (void *)(uintptr_t)communication_address_make((uint64_t)cm_job.here, holding->offset);
 }
 
-static struct holding *exposure_at(uintptr_t address) {
-    if (!communication_address_is_global(address)) {
-        return cm_holding_exposure_at(address);
+/* The exposure that a pointer lies in, or NULL; and whether it is its start. */
+static struct holding *exposure_at(uintptr_t address, bool *is_start) {
+    if (communication_address_is_global(address)) {
+        const uint64_t offset = communication_address_offset(address);
+        const bool ours = offset < COMM_DETAIL_LOCAL_HALF ||
+                          communication_address_locale(address) == (uint64_t)cm_job.here;
+        struct holding *const holding = ours ? cm_holding_at_offset(offset) : NULL;
+        if (holding == NULL || holding->exposed) {
+            *is_start = holding != NULL && holding->offset == offset;
+            return holding;
+        }
+        /* comm_global names an exposed part of an allocation by its place in the heap. */
+        address = (uintptr_t)holding->address + (offset - holding->offset);
     }
-    const uint64_t offset = communication_address_offset(address);
-    if (offset >= COMM_DETAIL_LOCAL_HALF &&
-        communication_address_locale(address) != (uint64_t)cm_job.here) {
-        return NULL;
-    }
-    struct holding *const holding = cm_holding_at_offset(offset);
-    return holding != NULL && holding->exposed && holding->offset == offset ? holding : NULL;
+    struct holding *const holding = cm_holding_exposure_at(address);
+    *is_start = holding != NULL && (uintptr_t)holding->address == address;
+    return holding;
 }
 
 static comm_status_t unexpose(void *p) {
-    struct holding *const holding = exposure_at((uintptr_t)p);
-    if (holding == NULL) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "%p is not the start of an exposure of this locale; pass what was exposed, "
-                       "once",
-                       p);
-    }
+    bool is_start = false;
+    struct holding *const holding = exposure_at((uintptr_t)p, &is_start);
     comm_status_t status =
-        holding->symmetric ? cm_release_agree(OCCASION_UNEXPOSE, holding->offset) : COMM_OK;
+        is_start ? COMM_OK
+                 : EXPLAIN(COMM_ERR_ARGUMENT,
+                           "%p is not the start of an exposure of this locale; pass what was "
+                           "exposed, once",
+                           p);
+    if (holding == NULL) {
+        return status;
+    }
+    if (holding->symmetric) {
+        status = cm_release_agree(OCCASION_UNEXPOSE, status, holding->offset);
+    }
     if (status != COMM_OK) {
         return status;
     }

@@ -3,10 +3,10 @@
 #include "completion/handles.h"
 #include "memory/attach.h"
 
-comm_status_t cm_release_agree(enum occasion occasion, uint64_t offset) {
+comm_status_t cm_release_agree(enum occasion occasion, comm_status_t own, uint64_t offset) {
     uint64_t most[AGREED_VALUES] = {offset, ~offset};
-    cm_complete_pending();
-    const comm_status_t status = cm_agree(cm_team_all(), occasion, COMM_OK, most);
+    KEEPING_REASON(cm_complete_pending());
+    const comm_status_t status = cm_agree(cm_team_all(), occasion, own, most);
     return status != COMM_OK || most[0] == ~most[1]
                ? status
                : EXPLAIN(COMM_ERR_ARGUMENT, "locales are releasing different symmetric memory; "

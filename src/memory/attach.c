@@ -2,12 +2,14 @@
 
 #include "base/settings.h"
 #include "base/status.h"
+#include "completion/progress.h"
 #include "completion/wait.h"
 #include "memory/holding.h"
 #include "memory/imports.h"
 #include "memory/segment.h"
 #include "network/network.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -30,6 +32,11 @@ struct inquiry {
 struct departure {
     struct task task;
     struct region *region;
+    /* Copied from the record, which is reused once nothing pins it. */
+    struct descriptor descriptor;
+    int32_t locale;
+    char *address;
+    pthread_t unmapper;
     /* The owner's request, if it waits for a reply. */
     bool requested;
     struct message_header request;
@@ -207,6 +214,41 @@ comm_status_t cm_attach(struct attaching *attaching, uint64_t global, size_t byt
     return COMM_OK;
 }
 
+static void departed(struct departure *departure) {
+    if (departure->requested) {
+        cm_network_reply(&departure->request, COMM_OK, NULL, 0);
+    }
+    free(departure);
+    atomic_fetch_sub_explicit(&departures, 1, memory_order_release);
+    cm_engine_note_event();
+}
+
+/* Called without the lock. */
+static void unmap(const struct departure *departure) {
+    if (departure->descriptor.on_gpu) {
+        cm_import_close(departure->locale, &departure->descriptor);
+    } else {
+        munmap(departure->address, departure->descriptor.bytes);
+    }
+}
+
+static void join_unmapper(struct task *task) {
+    struct departure *const departure = CONTAINER_OF(task, struct departure, task);
+    pthread_join(departure->unmapper, NULL);
+    departed(departure);
+}
+
+static void *run_unmapper(void *context) {
+    struct departure *const departure = context;
+    unmap(departure);
+    cm_engine_lock();
+    departure->task.run = join_unmapper;
+    cm_engine_schedule(&departure->task);
+    cm_engine_unlock();
+    cm_progress_hand_back();
+    return NULL;
+}
+
 static void depart(struct task *task) {
     struct departure *const departure = CONTAINER_OF(task, struct departure, task);
     struct region *const region = departure->region;
@@ -218,23 +260,20 @@ static void depart(struct task *task) {
         cm_transport->release_key(region->key);
         region->key = NULL;
     }
-    const struct region gone = {
-        .descriptor = region->descriptor, .locale = region->locale, .address = region->address};
-    if (gone.address != NULL) {
-        cm_engine_unlock();
-        if (gone.descriptor.on_gpu) {
-            cm_import_close(gone.locale, &gone.descriptor);
-        } else {
-            munmap(gone.address, gone.descriptor.bytes);
+    departure->descriptor = region->descriptor;
+    departure->locale = region->locale;
+    departure->address = region->address;
+    if (departure->address != NULL) {
+        /* Closing an import waits for the program's kernels, and serving must go on meanwhile. */
+        if (departure->requested && departure->descriptor.on_gpu &&
+            pthread_create(&departure->unmapper, NULL, run_unmapper, departure) == 0) {
+            return;
         }
+        cm_engine_unlock();
+        unmap(departure);
         cm_engine_lock();
     }
-    if (departure->requested) {
-        cm_network_reply(&departure->request, COMM_OK, NULL, 0);
-    }
-    free(departure);
-    atomic_fetch_sub_explicit(&departures, 1, memory_order_release);
-    cm_engine_note_event();
+    departed(departure);
 }
 
 static struct departure *dismiss(struct region *region) {
@@ -277,7 +316,7 @@ static void dismiss_unasked(struct region *region) {
 
 static bool all_departed(void *unused) {
     (void)unused;
-    /* Pairs with the release in depart. */
+    /* Pairs with the release in departed. */
     return atomic_load_explicit(&departures, memory_order_acquire) == 0;
 }
 

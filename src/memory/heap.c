@@ -196,7 +196,9 @@ comm_status_t cm_heap_find(const void *pointer, struct block *block) {
             global ? offset - holding->offset : address - (uintptr_t)holding->address;
         const struct extent *const extent = cm_extents_find(&chunk->blocks, position, 1);
         found = extent != NULL && extent->start == position;
-        *block = block_at(chunk, position);
+        if (extent != NULL) {
+            *block = block_at(chunk, extent->start);
+        }
     }
     pthread_mutex_unlock(&lock);
     return found ? COMM_OK

@@ -31,7 +31,8 @@ comm_status_t cm_heap_allocate(struct heap_request request, bool new_chunk, stru
 /* Puts the heap back as it was before a block that nobody has used, as on a locale that failed. */
 void cm_heap_undo(const struct block *block, bool new_chunk);
 
-/* Finds the block that starts at a plain or global pointer. */
+/* Finds the block that starts at a plain or global pointer. One that points into a block is
+ * refused, but that block is still stored. */
 comm_status_t cm_heap_find(const void *pointer, struct block *block);
 
 /* Frees a block. If that leaves a chunk that should go, returns it, hidden, for cm_heap_discard.

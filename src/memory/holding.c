@@ -145,7 +145,8 @@ struct holding *cm_holding_exposure_at(uintptr_t address) {
     pthread_mutex_lock(&lock);
     struct holding *holding = find(&exposures, address);
     if (holding == NULL || (uintptr_t)holding->address != address) {
-        holding = empty_exposure_at(address, false);
+        struct holding *const empty = empty_exposure_at(address, false);
+        holding = empty != NULL ? empty : holding;
     }
     pthread_mutex_unlock(&lock);
     return holding;

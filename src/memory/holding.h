@@ -31,7 +31,8 @@ void cm_holding_hide(struct holding *holding);
 /* Makes a hidden holding unreachable, and frees its offsets. See cm_withdraw. */
 void cm_holding_leave(struct holding *holding);
 
-/* The chunk that holds a plain address, or the exposure that starts at one; or NULL. */
+/* The chunk, or the exposure, that holds a plain address; or NULL. An exposure that starts there
+ * comes first, even if it is empty. */
 struct holding *cm_holding_chunk_at(uintptr_t address);
 struct holding *cm_holding_exposure_at(uintptr_t address);
 /* The holding whose offsets include this one, or NULL. */
