@@ -50,9 +50,12 @@ include_HEADERS = include/communication.h
 public_HEADERS = include/communication/abi.h
 detail_HEADERS = \
 	include/communication/detail/address.h \
+	include/communication/detail/atomic.h \
+	include/communication/detail/copy.h \
 	include/communication/detail/generic_c.h \
 	include/communication/detail/generic_cxx.h \
-	include/communication/detail/inline.h
+	include/communication/detail/inline.h \
+	include/communication/detail/lanes.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = communication.pc

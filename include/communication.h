@@ -7,6 +7,17 @@
  *   T *comm_on(T *p, int locale);
  *   T *comm_global(T *p);
  *   T *comm_local(T *g);
+ *   comm_prefetch(const T *src, size_t numElems);
+ *   comm_aggregator_copy(comm_aggregator_t *, T *dst, const T *src, size_t numElems);
+ *   comm_copy_strided(T *dst, const T *src, dst_strides, src_strides, counts, rank, flags);
+ *   comm_copy_gather(T *dst, const T *src, shape, rank, axis, const I *indices, count, flags);
+ *   comm_copy_scatter, likewise
+ *   comm_atomic_add(T *target, T value, T *old, flags), and the other updates below
+ *   comm_atomic_compare_exchange(T *target, T expected, T desired, T *old, flags);
+ *   comm_atomic_load(const T *target, T *out, flags);
+ *   comm_atomic_store(T *target, T value, flags);
+ *   comm_copy_signal(T *dst, const T *src, numElems, uint64_t *signal, value, how, flags);
+ *   comm_wait_until(const T *p, comm_compare_t compare, T value);
  *
  * Define COMM_SHORT_NAMES first to have comm_copy as plain `copy` too. */
 #ifndef COMMUNICATION_H
@@ -53,6 +64,22 @@
 /* (comm_status_t statuses[], size_t count, size_t *index) */
 #define comm_wait_any(...) communication_wait_any(__VA_ARGS__, COMM_DETAIL_SITE)
 #define comm_fence() communication_fence(COMM_DETAIL_SITE)
+
+/* (size_t buffer_bytes, comm_aggregator_t **out) */
+#define comm_aggregator_create(...) communication_aggregator_create(__VA_ARGS__, COMM_DETAIL_SITE)
+#define comm_aggregator_flush(aggregator)                                                          \
+    communication_aggregator_flush((aggregator), COMM_DETAIL_SITE)
+#define comm_aggregator_destroy(aggregator)                                                        \
+    communication_aggregator_destroy((aggregator), COMM_DETAIL_SITE)
+
+#define comm_atomic_add(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_ADD, __VA_ARGS__)
+#define comm_atomic_sub(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_SUB, __VA_ARGS__)
+#define comm_atomic_and(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_AND, __VA_ARGS__)
+#define comm_atomic_or(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_OR, __VA_ARGS__)
+#define comm_atomic_xor(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_XOR, __VA_ARGS__)
+#define comm_atomic_min(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_MIN, __VA_ARGS__)
+#define comm_atomic_max(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_MAX, __VA_ARGS__)
+#define comm_atomic_exchange(...) COMM_DETAIL_UPDATE(COMM_ATOMIC_EXCHANGE, __VA_ARGS__)
 
 #define comm_team_rank(team) communication_team_rank((team), COMM_DETAIL_SITE)
 #define comm_team_size(team) communication_team_size((team), COMM_DETAIL_SITE)

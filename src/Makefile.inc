@@ -31,6 +31,7 @@ library_sources = \
 	src/completion/operation.h \
 	src/completion/progress.c \
 	src/completion/progress.h \
+	src/completion/thread.h \
 	src/completion/wait.c \
 	src/completion/wait.h \
 	src/completion/waits.c \
@@ -62,6 +63,7 @@ library_sources = \
 	src/memory/plain.h \
 	src/memory/publish.c \
 	src/memory/publish.h \
+	src/memory/reach.h \
 	src/memory/region.c \
 	src/memory/region.h \
 	src/memory/segment.c \
@@ -78,6 +80,8 @@ library_sources = \
 	src/routes/stream.h \
 	src/routes/transfer.c \
 	src/routes/transfer.h \
+	src/batch/behind.h \
+	src/cache/cache.h \
 	src/copy/copy.c \
 	src/copy/inquire.c \
 	src/collective/agree.c \

@@ -46,6 +46,51 @@ typedef uint32_t comm_flags_t;
 #define COMM_UNCACHED UINT32_C(0x2)
 #define COMM_NONBLOCKING UINT32_C(0x4)
 #define COMM_UNORDERED UINT32_C(0x8)
+/* For atomics, which without one of these are both a release and an acquire. */
+#define COMM_RELAXED UINT32_C(0x10)
+#define COMM_ACQUIRE UINT32_C(0x20)
+#define COMM_RELEASE UINT32_C(0x40)
+
+/* The low bits are the size in bytes. */
+typedef int32_t comm_type_t;
+#define COMM_TYPE_SIZE_MASK INT32_C(0xf)
+#define COMM_TYPE_UINT8 INT32_C(0x01)
+#define COMM_TYPE_UINT16 INT32_C(0x02)
+#define COMM_TYPE_UINT32 INT32_C(0x04)
+#define COMM_TYPE_UINT64 INT32_C(0x08)
+#define COMM_TYPE_INT8 INT32_C(0x11)
+#define COMM_TYPE_INT16 INT32_C(0x12)
+#define COMM_TYPE_INT32 INT32_C(0x14)
+#define COMM_TYPE_INT64 INT32_C(0x18)
+#define COMM_TYPE_FLOAT INT32_C(0x24)
+#define COMM_TYPE_DOUBLE INT32_C(0x28)
+
+typedef int32_t comm_atomic_t;
+#define COMM_ATOMIC_LOAD INT32_C(0)
+#define COMM_ATOMIC_STORE INT32_C(1)
+#define COMM_ATOMIC_EXCHANGE INT32_C(2)
+#define COMM_ATOMIC_COMPARE_EXCHANGE INT32_C(3)
+#define COMM_ATOMIC_ADD INT32_C(4)
+#define COMM_ATOMIC_SUB INT32_C(5)
+#define COMM_ATOMIC_MIN INT32_C(6)
+#define COMM_ATOMIC_MAX INT32_C(7)
+#define COMM_ATOMIC_AND INT32_C(8)
+#define COMM_ATOMIC_OR INT32_C(9)
+#define COMM_ATOMIC_XOR INT32_C(10)
+
+typedef int32_t comm_signal_t;
+#define COMM_SIGNAL_SET INT32_C(0)
+#define COMM_SIGNAL_ADD INT32_C(1)
+
+typedef int32_t comm_compare_t;
+#define COMM_EQ INT32_C(0)
+#define COMM_NE INT32_C(1)
+#define COMM_LT INT32_C(2)
+#define COMM_LE INT32_C(3)
+#define COMM_GT INT32_C(4)
+#define COMM_GE INT32_C(5)
+
+typedef struct communication_aggregator comm_aggregator_t;
 
 typedef int32_t comm_memory_t;
 #define COMM_HOST INT32_C(0)
@@ -154,6 +199,77 @@ COMM_API comm_status_t communication_wait_any(comm_status_t statuses[], size_t c
 /* Completes what any thread of this locale started before it; a release and an acquire. Returns the
  * first failure that no wait or fence has reported, or that this thread caused and has not seen. */
 COMM_API comm_status_t communication_fence(const char *file, int32_t line);
+
+/* Starts bringing a range of another locale's memory into this thread's cache. It is a hint. */
+COMM_API comm_status_t communication_prefetch(const void *src, size_t count, size_t size,
+                                              const char *file, int32_t line) COMM_ADDRESS_ONLY(1);
+
+/* ---- Shapes ---- */
+
+/* Copies counts[0] x ... x counts[rank - 1] elements, for a rank of 1 to 8. Strides count elements
+ * and may be negative, or zero in `src`. The ends share no element. The arrays are free on return.
+ */
+COMM_API comm_status_t communication_copy_strided(void *dst, const void *src,
+                                                  const ptrdiff_t dst_strides[],
+                                                  const ptrdiff_t src_strides[],
+                                                  const size_t counts[], int32_t rank, size_t size,
+                                                  comm_flags_t flags, const char *file,
+                                                  int32_t line);
+
+/* `src` is a dense row-major array of `shape`, and `dst` the same with `num_indices` in place of
+ * shape[axis]. `indices` is plain host or GPU memory, and is in use as long as `src`. */
+COMM_API comm_status_t communication_copy_gather(void *dst, const void *src, const size_t shape[],
+                                                 int32_t rank, int32_t axis, const void *indices,
+                                                 comm_type_t index_type, size_t num_indices,
+                                                 size_t size, comm_flags_t flags, const char *file,
+                                                 int32_t line);
+
+/* The mirror image: `shape` is that of `dst`. Where an index repeats, one of its values wins. */
+COMM_API comm_status_t communication_copy_scatter(void *dst, const void *src, const size_t shape[],
+                                                  int32_t rank, int32_t axis, const void *indices,
+                                                  comm_type_t index_type, size_t num_indices,
+                                                  size_t size, comm_flags_t flags, const char *file,
+                                                  int32_t line);
+
+/* ---- Aggregators ---- */
+
+/* COMM_UNORDERED's machinery as an object, for one thread at a time. 0 is the default size. */
+COMM_API comm_status_t communication_aggregator_create(size_t buffer_bytes, comm_aggregator_t **out,
+                                                       const char *file, int32_t line);
+
+/* Like an unordered copy. A flush or any fence completes it. */
+COMM_API comm_status_t communication_aggregator_copy(comm_aggregator_t *aggregator, void *dst,
+                                                     const void *src, size_t count, size_t size,
+                                                     const char *file, int32_t line);
+
+/* Completes its copies, waits for no others, and returns their first failure. */
+COMM_API comm_status_t communication_aggregator_flush(comm_aggregator_t *aggregator,
+                                                      const char *file, int32_t line);
+
+/* Flushes first. NULL is ignored. */
+COMM_API comm_status_t communication_aggregator_destroy(comm_aggregator_t *aggregator,
+                                                        const char *file, int32_t line);
+
+/* ---- Atomics and signals ---- */
+
+/* One atomic operation on an aligned word of 4 or 8 bytes. `operand` and `expected` hold a value's
+ * bits, a 4-byte one in the low half. `old` may be NULL except for a load; with COMM_NONBLOCKING or
+ * COMM_UNORDERED it is valid after completion. A release completes what this thread has started,
+ * and an acquire makes this thread's cached reads fresh. */
+COMM_API comm_status_t communication_atomic(comm_atomic_t operation, comm_type_t type, void *target,
+                                            uint64_t operand, uint64_t expected, void *old,
+                                            comm_flags_t flags, const char *file, int32_t line);
+
+/* A copy, and then one change to a word on the locale of `dst`. Who sees that sees the data. */
+COMM_API comm_status_t communication_copy_signal(void *dst, const void *src, size_t count,
+                                                 size_t size, uint64_t *signal, uint64_t value,
+                                                 comm_signal_t how, comm_flags_t flags,
+                                                 const char *file, int32_t line);
+
+/* Waits until a word of this locale compares as asked with `value`, given as bits. An acquire. */
+COMM_API comm_status_t communication_wait_until(const void *p, comm_type_t type,
+                                                comm_compare_t compare, uint64_t value,
+                                                const char *file, int32_t line);
 
 /* ---- Teams ---- */
 

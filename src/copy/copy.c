@@ -5,6 +5,8 @@
 #include "memory/address.h"
 #include "routes/transfer.h"
 
+#include <communication/detail/copy.h>
+
 #include <stdlib.h>
 
 /* A nonblocking copy of this size is worth waking the progress thread for. */

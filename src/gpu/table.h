@@ -27,6 +27,57 @@ struct gpu_ipc_handle {
 /* A stream on one device. */
 struct gpu_queue;
 
+/* A small copy or an atomic. Each address is device memory that the queue's device reaches, or
+ * pinned memory from allocate_pinned. */
+#define GPU_MOVE_COPY 0xff
+struct gpu_move {
+    /* A copy has any alignment, and moves one aligned word of up to 8 bytes in one piece. An atomic
+     * works on the device word at `src`, with system scope, and stores the old value at `dst`,
+     * which has any alignment, unless that is 0. */
+    uint64_t dst;
+    uint64_t src;
+    uint64_t operand;
+    uint64_t expected;
+    uint32_t bytes;
+    /* GPU_MOVE_COPY, or a comm_atomic_t and its comm_type_t. */
+    uint8_t operation;
+    uint8_t type;
+};
+
+#define GPU_SHAPE_RANK 8
+
+struct gpu_shape_side {
+    /* Device or pinned memory, as for a move. */
+    uint64_t base;
+    /* In bytes. A packed side has none: its runs follow each other from `first_run`, at `base`. */
+    int64_t strides[GPU_SHAPE_RANK];
+    bool packed;
+    /* Along `axis`, its position is indices[i - first_index] and not i. At most one side is. */
+    bool indexed;
+};
+
+/* Runs of `run_bytes` each, numbered in row-major order over `counts`, of which some are copied. */
+struct gpu_shape {
+    struct gpu_shape_side dst;
+    struct gpu_shape_side src;
+    uint64_t counts[GPU_SHAPE_RANK];
+    uint32_t rank;
+    uint64_t run_bytes;
+    uint64_t first_run;
+    uint64_t run_count;
+
+    uint32_t axis;
+    int32_t index_type; /* a comm_type_t */
+    uint64_t indices;   /* device or pinned memory */
+    uint64_t first_index;
+    /* If not 0, a pinned word that the caller has set to UINT64_MAX. The `index_count` indices are
+     * then checked first. If one is negative or not below `index_limit`, nothing is copied, and
+     * the position in `indices` of a bad one is stored there. */
+    uint64_t fault;
+    uint64_t index_count;
+    uint64_t index_limit;
+};
+
 struct gpu_table {
     uint32_t version;
     const char *(*error_text)(int error);
@@ -62,6 +113,10 @@ struct gpu_table {
     /* Each end is device or pinned memory, and they do not overlap. Returns without waiting. */
     int (*queue_copy)(struct gpu_queue *queue, void *dst, const void *src, size_t bytes);
     int (*queue_zero)(struct gpu_queue *queue, void *dst, size_t bytes);
+    /* One kernel. The moves are in pinned memory, in use until it ends, and run in any order. */
+    int (*queue_moves)(struct gpu_queue *queue, const struct gpu_move *moves, size_t count);
+    /* Kernels, or a runtime copy. The shape is free on return. With no runs it only checks. */
+    int (*queue_shape)(struct gpu_queue *queue, const struct gpu_shape *shape);
     /* Sets `*idle` once all queued work is complete and visible to the host. Never blocks. */
     int (*queue_poll)(struct gpu_queue *queue, bool *idle);
     /* Blocks until then. */

@@ -136,32 +136,6 @@ COMM_DETAIL_INLINE void communication_inline_move(uintptr_t dst, uintptr_t src, 
     __asm__ volatile("" : : : "memory");
 }
 
-COMM_DETAIL_INLINE int communication_copy_flags_valid(comm_flags_t flags) {
-    return (flags & ~(COMM_CACHED | COMM_UNCACHED | COMM_NONBLOCKING | COMM_UNORDERED)) == 0 &&
-           (flags & (COMM_CACHED | COMM_UNCACHED)) != (COMM_CACHED | COMM_UNCACHED);
-}
-
-/* A finished move keeps the promise of every flag, so all valid flags take it. */
-COMM_DETAIL_INLINE comm_status_t communication_inline_copy(const volatile void *dst,
-                                                           const volatile void *src, size_t count,
-                                                           size_t size, comm_flags_t flags,
-                                                           const char *file, int32_t line) {
-    size_t bytes = 0;
-    uintptr_t to = 0;
-    uintptr_t from = 0;
-    if (COMM_DETAIL_LIKELY(communication_copy_flags_valid(flags) &&
-                           !__builtin_mul_overflow(count, size, &bytes) &&
-                           bytes <= COMM_DETAIL_INLINE_BYTES &&
-                           communication_inline_resolve(COMM_DETAIL_NUMBER(dst), bytes, &to) &&
-                           communication_inline_resolve(COMM_DETAIL_NUMBER(src), bytes, &from))) {
-        communication_inline_move(to, from, bytes);
-        return COMM_OK;
-    }
-    return communication_copy(COMM_DETAIL_POINTER(void *, COMM_DETAIL_NUMBER(dst)),
-                              COMM_DETAIL_POINTER(const void *, COMM_DETAIL_NUMBER(src)), count,
-                              size, flags, file, line);
-}
-
 /* The offset of plain symmetric memory if the table knows it, else COMM_DETAIL_LOCAL_HALF. */
 COMM_DETAIL_INLINE uint64_t communication_inline_twin(uintptr_t address) {
     const struct communication_twin *const twin =
