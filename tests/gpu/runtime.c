@@ -23,6 +23,7 @@ static const struct vendor vendors[] = {
 };
 
 static const struct vendor_calls *chosen;
+static void *last_loaded;
 static char description[320];
 
 static bool is_expected(const struct vendor *vendor) {
@@ -44,6 +45,7 @@ static const struct vendor_calls *load(const struct vendor *vendor) {
     if (calls == NULL) {
         (void)fprintf(stderr, "test GPU runtime: not using %s: %s\n", vendor->setting, dlerror());
     }
+    last_loaded = module;
     return calls;
 }
 
@@ -108,4 +110,12 @@ void test_gpu_copy(void *dst, const void *src, size_t bytes) {
 
 void test_gpu_copy_async_wait(void *dst, const void *src, size_t bytes) {
     opened()->copy_async_wait(dst, src, bytes);
+}
+
+long test_gpu_runtime_calls(void) {
+    (void)opened();
+    /* The search covers the libraries that the module needs, of which the stand-in may be one. */
+    long (*served)(void) = NULL;
+    *(void **)&served = dlsym(last_loaded, "standin_calls_served");
+    return served != NULL ? served() : -1;
 }

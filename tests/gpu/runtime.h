@@ -33,6 +33,10 @@ void test_gpu_copy(void *dst, const void *src, size_t bytes);
 /* An asynchronous copy on a kept stream and a wait for that stream: the runtime at its fastest. */
 void test_gpu_copy_async_wait(void *dst, const void *src, size_t bytes);
 
+/* How many copies and kernel launches the stand-in has served in this process, for the library and
+ * the program together. -1 on a real runtime. */
+long test_gpu_runtime_calls(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,6 +39,7 @@ static hipError_t plan_copy(struct work *work, bool *pageable, void *dst, const 
     }
     *work = (struct work){.dst = to.contents, .src = from.contents, .bytes = bytes};
     *pageable = to.pageable || from.pageable;
+    standin_count_call();
     return hipSuccess;
 }
 

@@ -25,17 +25,17 @@ major)
     ;;
 symbols)
     "${OBJDUMP:-objdump}" -T "$library" | awk '
-        / DF / && !/\*UND\*/ && $NF ~ /^hip/ && $(NF - 1) ~ /^hip/ {
+        / DF / && !/\*UND\*/ && $NF ~ /^(__)?hip/ && $(NF - 1) ~ /^hip/ {
             names[$(NF - 1)] = names[$(NF - 1)] "    " $NF ";\n"
         }
         END {
-            hidden = "local:\n    *;\n"
+            rest = "    standin_calls_served;\nlocal:\n    *;\n"
             for (version in names) {
-                printf "%s {\nglobal:\n%s%s};\n", version, names[version], hidden
-                hidden = ""
+                printf "%s {\nglobal:\n%s%s};\n", version, names[version], rest
+                rest = ""
             }
-            if (hidden != "")
-                printf "{\nglobal:\n    hip*;\n%s};\n", hidden
+            if (rest != "")
+                printf "{\nglobal:\n    hip*;\n    __hip*;\n%s};\n", rest
         }'
     ;;
 *)

@@ -16,6 +16,7 @@ struct standin_settings standin_settings;
 
 static bool start_forbidden;
 static atomic_bool peer_enabled[STANDIN_DEVICES][STANDIN_DEVICES];
+static atomic_long calls_served;
 static _Thread_local int current_device;
 static _Thread_local hipError_t last_error;
 
@@ -82,6 +83,19 @@ hipError_t standin_result(hipError_t error) {
 
 int standin_current_device(void) {
     return current_device;
+}
+
+bool standin_reaches(int device, int owner) {
+    return device == owner ||
+           atomic_load_explicit(&peer_enabled[device][owner], memory_order_relaxed);
+}
+
+void standin_count_call(void) {
+    atomic_fetch_add_explicit(&calls_served, 1, memory_order_relaxed);
+}
+
+long standin_calls_served(void) {
+    return atomic_load_explicit(&calls_served, memory_order_relaxed);
 }
 
 static bool is_device(int device) {

@@ -44,5 +44,11 @@ hipError_t standin_result(hipError_t error);
 _Noreturn void standin_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 int standin_current_device(void);
+/* Whether kernels on `device` can use the memory of `owner`. */
+bool standin_reaches(int device, int owner);
+
+/* Counts a copy or a launch. The total is exported, for test_gpu_runtime_calls. */
+void standin_count_call(void);
+long standin_calls_served(void);
 
 #endif
