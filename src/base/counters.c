@@ -17,6 +17,17 @@ static const char *const names[] = {
 static const char all_names[] = COUNTERS(X);
 #undef X
 
+static uint64_t (*_Atomic thread_sum)(enum counter counter);
+
+void cm_counters_include(uint64_t (*sum)(enum counter counter)) {
+    atomic_store_explicit(&thread_sum, sum, memory_order_relaxed);
+}
+
+static uint64_t kept_by_threads(size_t counter) {
+    uint64_t (*const sum)(enum counter) = atomic_load_explicit(&thread_sum, memory_order_relaxed);
+    return sum != NULL ? sum((enum counter)counter) : 0;
+}
+
 uint64_t communication_counter(const char *name, const char *file, int32_t line) {
     const struct site site = {file, line};
     if (cm_report(site, job_check_running()) != COMM_OK) {
@@ -24,7 +35,9 @@ uint64_t communication_counter(const char *name, const char *file, int32_t line)
     }
     for (size_t i = 0; name != NULL && i < COUNT_OF(names); i++) {
         if (strcmp(name, names[i]) == 0) {
-            return atomic_load_explicit(&cm_counters[i], memory_order_relaxed);
+            /* Pairs with the reset, so that the threads' counts are no older than those it saw. */
+            const uint64_t shared = atomic_load_explicit(&cm_counters[i], memory_order_acquire);
+            return shared + kept_by_threads(i);
         }
     }
     cm_report(site, EXPLAIN(COMM_ERR_ARGUMENT, "there is no counter \"%.80s\"; use one of%s",
@@ -34,6 +47,7 @@ uint64_t communication_counter(const char *name, const char *file, int32_t line)
 
 void communication_counters_reset(void) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        atomic_store_explicit(&cm_counters[i], 0, memory_order_relaxed);
+        /* Only its thread may write a thread's count, so this cancels it instead. */
+        atomic_store_explicit(&cm_counters[i], -kept_by_threads(i), memory_order_release);
     }
 }

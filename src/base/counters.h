@@ -20,6 +20,9 @@ enum counter {
 
 extern _Atomic(uint64_t) cm_counters[COUNTER_COUNT];
 
+/* Registers a source of counts that threads keep for themselves, which only rise. NULL for none. */
+void cm_counters_include(uint64_t (*sum)(enum counter counter));
+
 static inline void counter_add(enum counter counter, uint64_t amount) {
     atomic_fetch_add_explicit(&cm_counters[counter], amount, memory_order_relaxed);
 }

@@ -18,6 +18,13 @@ comm_status_t cm_cache_write(uint64_t global, const void *host, size_t bytes, st
  * the fetches under way for them. It costs a few nanoseconds if the thread has no cache. */
 void cm_cache_bypass(uint64_t address, size_t bytes, bool writes);
 
+/* Starts fetching as much of a range at a checked global pointer as the cache holds. Only a range
+ * outside its owner's memory, or an owner that cannot be asked, is an error. */
+comm_status_t cm_cache_prefetch(uint64_t global, size_t bytes);
+
+/* At finalize, before the last barrier: waits for every thread's fetches. */
+void cm_caches_drain(void);
+
 /* At finalize, when nothing is under way. */
 void cm_caches_close(void);
 
