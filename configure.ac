@@ -44,7 +44,7 @@ $PACKAGE_NAME $PACKAGE_VERSION
   HIP           $comm_HIP_summary
   hipcc         ${HIPCC:-no}${HIPCC:+, for $with_gpu_targets}
   CUDA          $comm_CUDA_summary
-  nvcc          ${NVCC:-no}
+  nvcc          ${NVCC:-no}${NVCC:+, for $with_cuda_targets and PTX}
 
 For tests and benchmarks:
 

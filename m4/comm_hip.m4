@@ -1,5 +1,5 @@
 # COMM_HIP
-# Finds the HIP runtime for AMD cards and, apart from it, hipcc. Both are optional.
+# Finds the HIP runtime for AMD cards and hipcc. The module is optional, and needs both.
 AC_DEFUN([COMM_HIP], [
 COMM_WITH([hip], [build the module for AMD GPUs, with the ROCm in DIR (default: if found)])
 AC_ARG_WITH([gpu-targets],
@@ -21,13 +21,10 @@ AS_IF([test "$with_hip" != no], [
 ])
 COMM_VERSION([HIP], [hip/hip_version.h], [HIP_VERSION_MAJOR], [HIP_VERSION_MINOR])
 COMM_END([HIP], [hip], [HIP], [libamdhip64-dev])
-AC_DEFINE_UNQUOTED([HAVE_HIP], [$HAVE_HIP], [1 if the HIP module is built, else 0.])
 
-AS_IF([test "$HAVE_HIP" = 1],
-    [AC_PATH_PROG([HIPCC], [hipcc], [], [$comm_HIP_prefix/bin$PATH_SEPARATOR$PATH])],
-    [HIPCC=])
 : "${HIPFLAGS=-g -O2}"
 HIP_ARCH_FLAGS=`echo "--offload-arch=$with_gpu_targets" | sed 's/,/ --offload-arch=/g'`
 AC_SUBST([HIP_ARCH_FLAGS])
-AM_CONDITIONAL([HAVE_HIPCC], [test -n "$HIPCC"])
+COMM_KERNEL_COMPILER([HIP], [hip], [HIPCC], [hipcc], [$HIPFLAGS $HIP_ARCH_FLAGS -x hip])
+AC_DEFINE_UNQUOTED([HAVE_HIP], [$HAVE_HIP], [1 if the HIP module is built, else 0.])
 ])

@@ -107,7 +107,8 @@ struct gpu_table {
     int (*ipc_open)(int device, const struct gpu_ipc_handle *handle, void **base);
     int (*ipc_close)(int device, void *base);
 
-    /* Queues do not wait for the null stream, and have the highest priority. */
+    /* Queues do not wait for the null stream, and have the highest priority. The first on a device
+     * loads the kernels. That may wait for running kernels, as may destroying a queue. */
     int (*queue_create)(int device, struct gpu_queue **queue);
     int (*queue_destroy)(struct gpu_queue *queue);
     /* Each end is device or pinned memory, and they do not overlap. Returns without waiting. */

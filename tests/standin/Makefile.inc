@@ -5,6 +5,9 @@ check_LTLIBRARIES += tests/standin/libamdhip64.la
 tests_standin_libamdhip64_la_SOURCES = \
 	tests/standin/copies.c \
 	tests/standin/ipc.c \
+	tests/standin/kernels.c \
+	tests/standin/kernels.h \
+	tests/standin/launches.c \
 	tests/standin/memory.c \
 	tests/standin/ranges.c \
 	tests/standin/ranges.h \

@@ -61,14 +61,6 @@ static bool overlap(const void *first, const void *second, size_t bytes) {
     return (a < b ? b - a : a - b) < bytes;
 }
 
-/* An older runtime would move the work to a null stream. */
-static void require_own_device(hipStream_t stream) {
-    if (stream_is_the_librarys(stream) && stream_device(stream) != standin_current_device()) {
-        standin_abort("work for a stream of device %d while device %d is current",
-                      stream_device(stream), standin_current_device());
-    }
-}
-
 hipError_t hipMemcpy(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind) {
     STANDIN_ENTER();
     if (sizeBytes == 0) {
@@ -103,7 +95,7 @@ hipError_t hipMemcpyAsync(void *dst, const void *src, size_t sizeBytes, hipMemcp
         standin_abort("an asynchronous copy touches pageable memory: %zu bytes to %p from %p",
                       sizeBytes, dst, src);
     }
-    require_own_device(stream);
+    stream_require_own_device(stream);
 
     if (pageable) {
         stream_perform(stream, &work);
@@ -135,7 +127,7 @@ hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t st
     struct work work;
     const hipError_t error = plan_fill(&work, dst, value, sizeBytes);
     if (error == hipSuccess) {
-        require_own_device(stream);
+        stream_require_own_device(stream);
         stream_submit(stream, &work);
     }
     return standin_result(error);

@@ -3,7 +3,8 @@
  * It is stricter than a real runtime, so that a mistake fails instead of passing by luck. The
  * memory of its two devices faults on any host access, asynchronous work is done late, and an
  * error stays in hipGetLastError as it does from HIP 7. Where a real runtime would block or be
- * undefined, it aborts with a message. It shows nothing about speed, caches or kernels.
+ * undefined, it aborts with a message. It runs the module's kernels on the CPU, one thread after
+ * another, and so shows nothing about speed, caches or races within a kernel.
  *
  * Settings, read from the environment at the first call:
  *   STANDIN_REFUSE_IPC=export|open   that half of IPC fails

@@ -128,7 +128,11 @@ static bool advance(hipStream_t stream, uint64_t time_ns) {
             budget -= bytes;
             stream->running = true;
             pthread_mutex_unlock(&lock);
-            do_part(&head->rest, bytes);
+            if (head->rest.kernel != NULL) {
+                kernel_run(head->rest.kernel, stream->device, &head->rest.argument);
+            } else {
+                do_part(&head->rest, bytes);
+            }
             pthread_mutex_lock(&lock);
             stream->running = false;
         }
@@ -253,6 +257,13 @@ bool stream_is_the_librarys(hipStream_t stream) {
 
 int stream_device(hipStream_t stream) {
     return resolve(stream)->device;
+}
+
+void stream_require_own_device(hipStream_t stream) {
+    if (stream_is_the_librarys(stream) && stream_device(stream) != standin_current_device()) {
+        standin_abort("work for a stream of device %d while device %d is current",
+                      stream_device(stream), standin_current_device());
+    }
 }
 
 void stream_submit(hipStream_t stream, const struct work *work) {

@@ -1,5 +1,6 @@
 /* The entries of the GPU table, written in HIP. */
 #include "../table.h"
+#include "launch.h"
 #include "platform.h"
 #include "vendor.h"
 
@@ -13,6 +14,7 @@ static_assert(sizeof(hipIpcMemHandle_t) == sizeof(struct gpu_ipc_handle),
 struct gpu_queue {
     hipStream_t stream;
     platform_context context;
+    struct launch_checks checks;
 };
 
 /* What leave() needs to give the thread its own device back. */
@@ -224,7 +226,16 @@ static hipError_t start_queue(struct gpu_queue *queue) {
         error = platform_get_context(&queue->context);
     }
     if (error == hipSuccess) {
-        error = hipStreamCreateWithPriority(&queue->stream, hipStreamNonBlocking, highest);
+        error = launch_checks_create(&queue->checks);
+    }
+    if (error != hipSuccess) {
+        return error;
+    }
+    /* A card that the kernels were not built for can still copy, and a launch reports the error. */
+    (void)settle(launch_load_kernels());
+    error = hipStreamCreateWithPriority(&queue->stream, hipStreamNonBlocking, highest);
+    if (error != hipSuccess) {
+        (void)settle(launch_checks_destroy(&queue->checks));
     }
     return error;
 }
@@ -251,6 +262,8 @@ static int queue_destroy(struct gpu_queue *queue) {
     hipError_t error = enter_queue(&visit, queue);
     if (error == hipSuccess) {
         error = hipStreamDestroy(queue->stream);
+        const hipError_t later = launch_checks_destroy(&queue->checks);
+        error = error == hipSuccess ? later : error;
     }
     free(queue);
     return leave(&visit, error);
@@ -270,6 +283,24 @@ static int queue_zero(struct gpu_queue *queue, void *dst, size_t bytes) {
     hipError_t error = enter_queue(&visit, queue);
     if (error == hipSuccess) {
         error = hipMemsetAsync(dst, 0, bytes, queue->stream);
+    }
+    return leave(&visit, error);
+}
+
+static int queue_moves(struct gpu_queue *queue, const struct gpu_move *moves, size_t count) {
+    struct visit visit;
+    hipError_t error = enter_queue(&visit, queue);
+    if (error == hipSuccess) {
+        error = launch_moves(queue->stream, moves, count);
+    }
+    return leave(&visit, error);
+}
+
+static int queue_shape(struct gpu_queue *queue, const struct gpu_shape *shape) {
+    struct visit visit;
+    hipError_t error = enter_queue(&visit, queue);
+    if (error == hipSuccess) {
+        error = launch_shape(queue->stream, &queue->checks, shape);
     }
     return leave(&visit, error);
 }
@@ -313,6 +344,8 @@ VENDOR_EXPORT const struct gpu_table communication_gpu_table = {
     .queue_destroy = queue_destroy,
     .queue_copy = queue_copy,
     .queue_zero = queue_zero,
+    .queue_moves = queue_moves,
+    .queue_shape = queue_shape,
     .queue_poll = queue_poll,
     .queue_wait = queue_wait,
 };

@@ -28,6 +28,7 @@
 
 #define hipDeviceProp_t struct cudaDeviceProp
 #define hipError_t cudaError_t
+#define hipFuncAttributes cudaFuncAttributes
 #define hipIpcMemHandle_t cudaIpcMemHandle_t
 #define hipStream_t cudaStream_t
 
@@ -53,6 +54,7 @@
 #define hipDeviceEnablePeerAccess cudaDeviceEnablePeerAccess
 #define hipDeviceGetStreamPriorityRange cudaDeviceGetStreamPriorityRange
 #define hipFree cudaFree
+#define hipFuncGetAttributes cudaFuncGetAttributes
 #define hipGetDeviceCount cudaGetDeviceCount
 #define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipGetErrorString cudaGetErrorString
@@ -62,6 +64,7 @@
 #define hipIpcCloseMemHandle cudaIpcCloseMemHandle
 #define hipIpcGetMemHandle cudaIpcGetMemHandle
 #define hipIpcOpenMemHandle cudaIpcOpenMemHandle
+#define hipLaunchKernel cudaLaunchKernel
 #define hipMalloc cudaMalloc
 #define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync

@@ -1,0 +1,98 @@
+/* What the host passes to the kernels. Each takes one structure, by value. */
+#ifndef CM_GPU_MODULE_KERNELS_H
+#define CM_GPU_MODULE_KERNELS_H
+
+#include "../table.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define KERNEL_BLOCK_THREADS 256
+
+/* How many words a thread loads before it stores the first. */
+#define KERNEL_WORDS_IN_FLIGHT 4
+#define KERNEL_WIDEST_WORD_BYTES 16
+
+/* Threads that share one move. They never communicate, so this is no wave width. */
+#define KERNEL_MOVE_LANES 16
+#define KERNEL_MOVES_PER_BLOCK (KERNEL_BLOCK_THREADS / KERNEL_MOVE_LANES)
+
+struct kernel_moves {
+    uint64_t moves;
+    uint64_t count;
+};
+
+/* A check that fails stores its ticket in a word of device memory. No ticket is used twice, so the
+ * word needs no clearing between checks. */
+struct kernel_verdict {
+    uint64_t word;
+    uint64_t ticket;
+};
+
+struct kernel_check {
+    struct kernel_verdict verdict;
+    uint64_t fault;
+    uint64_t indices;
+    uint64_t count;
+    uint64_t limit;
+    int32_t index_type;
+};
+
+/* A GPU has no instruction that divides. */
+struct kernel_divisor {
+    uint64_t value;
+    uint64_t reciprocal; /* UINT64_MAX / value */
+};
+
+/* Strides are taken modulo 2^64, which serves for negative ones too. */
+struct kernel_side {
+    uint64_t base;
+    /* Per run copied, and per unit of the index. Either is 0 where it does not apply. */
+    uint64_t packed_stride;
+    uint64_t index_stride;
+};
+
+struct kernel_dimension {
+    struct kernel_divisor count;
+    uint64_t dst_stride;
+    uint64_t src_stride;
+};
+
+struct kernel_shape {
+    struct kernel_verdict verdict; /* its word is 0 if nothing was checked */
+    struct kernel_side dst;
+    struct kernel_side src;
+    /* Innermost first. */
+    struct kernel_dimension dimensions[GPU_SHAPE_RANK];
+    uint32_t rank;
+    uint32_t word_bytes;
+    uint64_t run_bytes;
+    uint64_t first_run;
+    /* Threads for each run, and for all of them. */
+    struct kernel_divisor lanes;
+    uint64_t threads;
+    /* Where the index of position 0 would be. The type is 0 if neither side is indexed. */
+    uint64_t indices;
+    int32_t index_type;
+    uint32_t axis;
+};
+
+enum kernel {
+    KERNEL_MOVES,
+    KERNEL_CHECK,
+    KERNEL_SHAPE,
+    KERNEL_COUNT,
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What names the kernel to the runtime. */
+const void *kernel_handle(enum kernel kernel);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
