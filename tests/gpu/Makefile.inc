@@ -40,6 +40,7 @@ tests_gpu_unit_SOURCES = \
 	tests/gpu/unit.c \
 	tests/gpu/unit.h \
 	tests/gpu/unit_ipc.c \
+	tests/gpu/unit_launches.c \
 	tests/gpu/unit_module.c \
 	tests/gpu/unit_runtime.c \
 	tests/gpu/unit_standin.c
@@ -48,4 +49,21 @@ tests_gpu_unit_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_gpu_unit_LDFLAGS = -no-install
 tests_gpu_unit_LDADD = tests/gpu/libruntime.la $(HIP_LIBS) $(CHECK_LIBS)
 endif
+endif
+
+# ---- The module's kernels against models, on the stand-in and on a card ----
+
+TESTS += tests/gpu/kernels_card.sh tests/gpu/kernels_standin.sh
+EXTRA_DIST += tests/gpu/kernels_card.sh tests/gpu/kernels_standin.sh
+
+if HAVE_CHECK
+check_PROGRAMS += tests/gpu/kernels
+tests_gpu_kernels_SOURCES = \
+	tests/gpu/kernels.c \
+	tests/gpu/kernels.h \
+	tests/gpu/kernels_moves.c \
+	tests/gpu/kernels_shapes.c
+tests_gpu_kernels_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_gpu_kernels_LDFLAGS = -no-install
+tests_gpu_kernels_LDADD = $(CHECK_LIBS) $(SYSTEM_LIBS)
 endif

@@ -57,6 +57,7 @@ int main(void) {
     Suite *const suite = suite_create("gpu");
     add_module_tests(suite);
     add_ipc_tests(suite);
+    add_launch_tests(suite);
     add_standin_tests(suite);
     add_runtime_tests(suite);
     SRunner *const runner = srunner_create(suite);

@@ -23,6 +23,7 @@ unsigned char *pinned_memory(size_t bytes);
 unsigned char device_byte(const unsigned char *address);
 
 void add_ipc_tests(Suite *suite);
+void add_launch_tests(Suite *suite);
 void add_module_tests(Suite *suite);
 void add_runtime_tests(Suite *suite);
 void add_standin_tests(Suite *suite);
