@@ -88,4 +88,64 @@ BACKEND_INLINE const char *backend_route(struct window window) {
     return comm_route(window.remote, window.mine);
 }
 
+BACKEND_INLINE long backend_share(long value) {
+    static long *word;
+    if (!word && !(word = comm_alloc(1, sizeof *word, COMM_HOST))) {
+        backend_abort();
+    }
+    *word = value;
+    backend_require(comm_barrier(COMM_TEAM_ALL));
+    backend_require(comm_copy(&value, comm_on(word, 0), 1, COMM_UNCACHED));
+    backend_require(comm_barrier(COMM_TEAM_ALL));
+    return value;
+}
+
+BACKEND_INLINE long backend_fetch_add(struct window window, long value) {
+    long old = 0;
+    comm_atomic_add(window.remote, value, &old, COMM_RELAXED);
+    return old;
+}
+
+BACKEND_INLINE void backend_unordered_put(struct window window, size_t index, const long *src,
+                                          size_t bytes) {
+    comm_copy_bytes(window.remote + index, src, bytes, COMM_UNORDERED);
+}
+
+BACKEND_INLINE void backend_unordered_get(struct window window, long *dst, size_t index,
+                                          size_t bytes) {
+    comm_copy_bytes(dst, window.remote + index, bytes, COMM_UNORDERED);
+}
+
+BACKEND_INLINE void backend_unordered_add(struct window window, size_t index, const long *value) {
+    comm_atomic_add(window.remote + index, *value, NULL, COMM_UNORDERED);
+}
+
+BACKEND_INLINE void backend_unordered_add32(struct window window, size_t index, const int *value) {
+    comm_atomic_add((int *)(window.remote + index), *value, NULL, COMM_UNORDERED);
+}
+
+BACKEND_INLINE void backend_unordered_compare_exchange(struct window window, size_t index,
+                                                       const long *expected, const long *desired,
+                                                       long *old) {
+    comm_atomic_compare_exchange(window.remote + index, *expected, *desired, old, COMM_UNORDERED);
+}
+
+struct described {
+    struct grid grid;
+};
+
+BACKEND_INLINE struct described backend_describe(struct grid grid) {
+    return (struct described){grid};
+}
+
+BACKEND_INLINE void backend_forget(struct described *described) {
+    (void)described;
+}
+
+BACKEND_INLINE void backend_put_grid(struct window window, const long *src,
+                                     const struct described *described) {
+    const struct grid *const grid = &described->grid;
+    comm_copy_strided(window.remote, src, grid->strides, grid->strides, grid->counts, 2, 0);
+}
+
 #endif

@@ -83,4 +83,68 @@ BACKEND_INLINE const char *backend_route(struct window window) {
     return NULL;
 }
 
+BACKEND_INLINE long backend_share(long value) {
+    long *const word = shmem_malloc(sizeof *word);
+    if (!word) {
+        backend_abort();
+    }
+    *word = value;
+    shmem_barrier_all();
+    value = shmem_long_g(word, 0);
+    shmem_free(word);
+    return value;
+}
+
+BACKEND_INLINE long backend_fetch_add(struct window window, long value) {
+    return shmem_long_atomic_fetch_add(window.mine, value, window.peer);
+}
+
+BACKEND_INLINE void backend_unordered_put(struct window window, size_t index, const long *src,
+                                          size_t bytes) {
+    shmem_putmem_nbi(window.mine + index, src, bytes, window.peer);
+}
+
+BACKEND_INLINE void backend_unordered_get(struct window window, long *dst, size_t index,
+                                          size_t bytes) {
+    shmem_getmem_nbi(dst, window.mine + index, bytes, window.peer);
+}
+
+BACKEND_INLINE void backend_unordered_add(struct window window, size_t index, const long *value) {
+    shmem_long_atomic_add(window.mine + index, *value, window.peer);
+}
+
+BACKEND_INLINE void backend_unordered_add32(struct window window, size_t index, const int *value) {
+    shmem_int_atomic_add((int *)(window.mine + index), *value, window.peer);
+}
+
+/* This one blocks: OpenSHMEM 1.4, which Open MPI 4 implements, has no other form. */
+BACKEND_INLINE void backend_unordered_compare_exchange(struct window window, size_t index,
+                                                       const long *expected, const long *desired,
+                                                       long *old) {
+    *old = shmem_long_atomic_compare_swap(window.mine + index, *expected, *desired, window.peer);
+}
+
+struct described {
+    struct grid grid;
+};
+
+BACKEND_INLINE struct described backend_describe(struct grid grid) {
+    return (struct described){grid};
+}
+
+BACKEND_INLINE void backend_forget(struct described *described) {
+    (void)described;
+}
+
+BACKEND_INLINE void backend_put_grid(struct window window, const long *src,
+                                     const struct described *described) {
+    const struct grid grid = described->grid;
+    for (size_t line = 0; line < grid.counts[0]; line++) {
+        const ptrdiff_t first = (ptrdiff_t)line * grid.strides[0];
+        shmem_long_iput(window.mine + first, src + first, grid.strides[1], grid.strides[1],
+                        grid.counts[1], window.peer);
+    }
+    shmem_quiet();
+}
+
 #endif

@@ -42,6 +42,7 @@ NODE_OURS_GPU = replace(NODE_OURS, program="ours-gpu")
 NODE_OSHMEM = Contender("OSHMEM", "oshmem", OSHMEM_HEAP)
 # Naming the components also spares MPI_Init its search for networks.
 NODE_MPI = Contender("MPI sm", "mpi", mca(osc="sm", pml="ob1", btl="vader,self"))
+NODE_MPI_UCX = Contender("MPI ucx", "mpi", mca(osc="ucx", pml="ucx") + UCX_ANYWHERE, optional=True)
 
 TCP_OURS = Contender("ours", "ours", (("COMM_SHARED_MEMORY", "0"), *UCX_TCP))
 TCP_OURS_GPU = replace(TCP_OURS, program="ours-gpu")

@@ -73,9 +73,7 @@ static void verify(const struct task *task, struct copy *copy) {
     backend_require(comm_copy(copy->dst, scratch, copy->words, 0));
     library_copies(copy, 1);
     backend_require(comm_copy(scratch, copy->dst, copy->words, 0));
-    if (!pattern_holds(scratch, copy->words)) {
-        harness_fail(task->key, "wrong data arrived");
-    }
+    harness_verify(task, pattern_holds(scratch, copy->words));
     free(scratch);
 }
 
@@ -164,5 +162,7 @@ int main(int argc, char *argv[]) {
         {"to-pageable", to_pageable},
         {0},
     };
-    return harness_main(argc, argv, workloads, use_gpu);
+    static const struct workload *const lists[] = {common_workloads, workloads, gpu_shape_workloads,
+                                                   NULL};
+    return harness_main(argc, argv, lists, use_gpu);
 }

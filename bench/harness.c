@@ -22,8 +22,14 @@ void harness_fail(const char *subject, const char *problem) {
     backend_abort();
 }
 
-long *harness_allocate(size_t bytes) {
-    long *const memory =
+void harness_verify(const struct task *task, bool right) {
+    if (!right) {
+        harness_fail(task->key, "wrong data arrived");
+    }
+}
+
+void *harness_allocate(size_t bytes) {
+    void *const memory =
         aligned_alloc(PAGE_BYTES, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
     if (!memory) {
         harness_fail("aligned_alloc", "out of memory");
@@ -32,7 +38,7 @@ long *harness_allocate(size_t bytes) {
 }
 
 static const struct workload *find(const struct workload list[], const char *name, size_t length) {
-    for (const struct workload *workload = list; workload && workload->name; workload++) {
+    for (const struct workload *workload = list; workload->name; workload++) {
         if (strlen(workload->name) == length && strncmp(workload->name, name, length) == 0) {
             return workload;
         }
@@ -40,11 +46,11 @@ static const struct workload *find(const struct workload list[], const char *nam
     return NULL;
 }
 
-static void run(struct task task, const struct workload extra[]) {
+static void run(struct task task, const struct workload *const lists[]) {
     const size_t length = strcspn(task.key, ":");
-    const struct workload *workload = find(common_workloads, task.key, length);
-    if (!workload) {
-        workload = find(extra, task.key, length);
+    const struct workload *workload = NULL;
+    for (size_t index = 0; lists[index] && !workload; index++) {
+        workload = find(lists[index], task.key, length);
     }
     if (!workload || task.key[length] != ':') {
         harness_fail(task.key, "no such workload");
@@ -60,7 +66,8 @@ static void run(struct task task, const struct workload extra[]) {
     printf("done %s\n", task.key);
 }
 
-int harness_main(int argc, char *argv[], const struct workload extra[], void (*prepare)(void)) {
+int harness_main(int argc, char *argv[], const struct workload *const lists[],
+                 void (*prepare)(void)) {
     struct task task = {.began = measure_now(), .seconds = argc > 1 ? strtod(argv[1], NULL) : 0};
     if (!(task.seconds > 0)) {
         fprintf(stderr, "usage: %s SECONDS [WORKLOAD:BYTES]...\n", argv[0]);
@@ -74,7 +81,7 @@ int harness_main(int argc, char *argv[], const struct workload extra[], void (*p
     }
     for (int index = 2; index < argc; index++) {
         task.key = argv[index];
-        run(task, extra);
+        run(task, lists);
     }
     backend_finalize();
     return EXIT_SUCCESS;

@@ -10,6 +10,7 @@
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Rank 0 copies and times. */
@@ -30,11 +31,22 @@ struct workload {
     void (*run)(const struct task *task);
 };
 
-/* Those that every library can run. */
+/* For every library. */
 extern const struct workload common_workloads[];
+extern const struct workload fetch_add_workloads[];
+extern const struct workload mix_workloads[];
+extern const struct workload random_workloads[];
+extern const struct workload strided_workloads[];
+/* For this library and for MPI, each with code of its own. */
+extern const struct workload ping_pong_workloads[];
+extern const struct workload table_workloads[];
+/* For this library alone. */
+extern const struct workload cached_workloads[];
+extern const struct workload gpu_shape_workloads[];
 
-/* `extra` and `prepare`, which runs once after the library has started, may be NULL. */
-int harness_main(int argc, char *argv[], const struct workload extra[], void (*prepare)(void));
+/* `lists` ends with NULL. `prepare` runs once after the library has started, and may be NULL. */
+int harness_main(int argc, char *argv[], const struct workload *const lists[],
+                 void (*prepare)(void));
 
 void harness_report_time(const struct task *task, const char *label, double seconds);
 /* Ignores NULL. */
@@ -43,7 +55,10 @@ void harness_report_route(const struct task *task, const char *route);
 /* Ends the job. */
 __attribute__((noreturn)) void harness_fail(const char *subject, const char *problem);
 
+/* Ends the job unless the data is `right`. */
+void harness_verify(const struct task *task, bool right);
+
 /* Page-aligned memory for free(). */
-long *harness_allocate(size_t bytes);
+void *harness_allocate(size_t bytes);
 
 #endif

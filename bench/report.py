@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rows import Goal, Measure, Row, Series
+from comparison import Goal, Measure, Row, Series
 
 NO_PROGRESS = "no progress while the target computes"
 
@@ -117,7 +117,7 @@ def write_text(findings: Sequence[Finding]) -> None:
             continue
         print(f"{row.name}: {row.description}")
         for series in row.series:
-            print(f"    {series.name:<11}{show_result(finding.results[series], row.bulk)}")
+            print(f"    {series.name:<17}{show_result(finding.results[series], row.bulk)}")
         for goal in row.goals:
             print(f"    => {show_judgement(goal, finding.judge(goal))}")
     summary = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())

@@ -1,91 +1,19 @@
 """What is compared with what, and the targets.
 
-A new row is an entry here. If it needs new work measured, add a workload to workloads.c (for every
-library, through backend.h) or to gpu.c. A workload reports times under labels, "copy" by custom.
+A new row is an entry here, or in rows_fine.py for fine-grained access. If it needs new work
+measured, add a workload to one of the lists in harness.h. A workload reports times under labels,
+"copy" by custom.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from enum import Enum
 
 import contenders as c
-from contenders import Contender
+from comparison import GIB, KIB, MIB, Goal, Measure, Row, Series, size_name
+from rows_fine import fine_rows, gpu_shape_rows
 
-KIB = 1 << 10
-MIB = 1 << 20
-GIB = 1 << 30
 DIRECTIONS = ("put", "get")
-
-
-@dataclass(frozen=True)
-class Series:
-    """One time that a contender reports in every round."""
-
-    contender: Contender
-    workload: str
-    size: int
-    label: str = "copy"
-    title: str = ""
-
-    @property
-    def key(self) -> str:
-        return f"{self.workload}:{self.size}"
-
-    @property
-    def name(self) -> str:
-        return self.title or self.contender.name
-
-    def by(self, *others: Contender) -> tuple[Series, ...]:
-        return tuple(replace(self, contender=other) for other in others)
-
-    def baseline(self, label: str) -> tuple[Series, ...]:
-        """What the same process timed in turn with this one."""
-        return (replace(self, label=label, title=label),)
-
-
-class Measure(Enum):
-    RATE = "rate"  # their time over ours, at least the bound
-    TIME = "time"  # our time over theirs, at most the bound
-    EXCESS = "excess_us"  # our time less theirs, at most the bound
-
-
-@dataclass(frozen=True)
-class Goal:
-    """A comparison with the fastest of `against`. Without a bound it is only reported."""
-
-    measure: Measure
-    against: tuple[Series, ...]
-    bound: float | None = None
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    description: str
-    ours: Series
-    # The route that our copies must report, or the row measured something else.
-    route: str
-    goals: tuple[Goal, ...]
-    # Bytes per operation, to show a bandwidth instead of a time.
-    bulk: int = 0
-
-    @property
-    def needs_gpu(self) -> bool:
-        return self.ours.contender.program == "ours-gpu"
-
-    @property
-    def series(self) -> list[Series]:
-        others = (series for goal in self.goals for series in goal.against)
-        return list(dict.fromkeys((self.ours, *others)))
-
-
-def size_name(size: int) -> str:
-    for unit, suffix in ((GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
-        if size % unit == 0:
-            return f"{size // unit}{suffix}"
-    return f"{size}B"
 
 
 def node_rows() -> Iterator[Row]:
@@ -216,4 +144,4 @@ def gpu_rows() -> Iterator[Row]:
         )
 
 
-ROWS = (*node_rows(), *tcp_rows(), *start_rows(), *gpu_rows())
+ROWS = (*node_rows(), *tcp_rows(), *start_rows(), *fine_rows(), *gpu_rows(), *gpu_shape_rows())

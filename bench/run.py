@@ -1,5 +1,5 @@
 #!/usr/bin/env -S python3 -B
-"""Measure the library beside OSHMEM and MPI RMA, in turn over several rounds, against its targets.
+"""Measure the library beside OSHMEM and MPI, in turn over several rounds, against its targets.
 
 Build the programs first, with `make bench-programs`. All traffic stays on this machine.
 The exit status is 1 if one of the library's own runs failed; a missed target is only reported.
@@ -17,9 +17,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from comparison import Row, Series
 from contenders import NODE_OURS, NODE_OURS_GPU, Contender, Launcher, Outcome, count_cores
 from report import Finding, Result, write_csv, write_text
-from rows import ROWS, Row, Series
+from rows import ROWS
 
 Plan = dict[Contender, list[str]]
 
@@ -129,19 +130,25 @@ def why_no_gpu(launcher: Launcher) -> str:
     return run.remark("no-gpu") or ""
 
 
+def why_not_run(row: Row, no_gpu: str) -> str:
+    if row.cores > count_cores():
+        return f"needs {row.cores} cores, and there are {count_cores()}"
+    return no_gpu if row.needs_gpu else ""
+
+
 def main() -> int:
     arguments = parse_arguments()
     rows: list[Row] = arguments.rows
     if arguments.list:
         for row in rows:
-            print(f"{row.name:<26}{row.description}")
+            print(f"{row.name:<32}{row.description}")
         return 0
 
     launcher = Launcher(
         arguments.build.resolve(), arguments.mpirun, arguments.seconds, arguments.timeout
     )
     no_gpu = why_no_gpu(launcher) if any(row.needs_gpu for row in rows) else ""
-    runnable = [row for row in rows if not (row.needs_gpu and no_gpu)]
+    runnable = [row for row in rows if not why_not_run(row, no_gpu)]
     rounds = arguments.rounds or (3 if all(row.needs_gpu for row in rows) else 5)
     tournament = Tournament(launcher, arguments.verbose)
     for number in range(1, rounds + 1 if runnable else 0):
@@ -150,7 +157,8 @@ def main() -> int:
             tournament.play(contender, keys)
 
     findings = [
-        tournament.finding(row) if row in runnable else Finding(row, not_run=no_gpu) for row in rows
+        Finding(row, not_run=why) if (why := why_not_run(row, no_gpu)) else tournament.finding(row)
+        for row in rows
     ]
     if arguments.csv:
         write_csv(findings)

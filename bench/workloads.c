@@ -1,4 +1,4 @@
-/* The workloads that are compiled against every back end.
+/* Contiguous copies and start-up, compiled against every back end.
  *
  * A timed loop takes what it needs into locals first. Otherwise each library call would make the
  * compiler load it again, as no real program's inner loop does. */
@@ -71,9 +71,7 @@ static void transfer_verify(const struct task *task, struct transfer *transfer, 
     if (put) {
         backend_barrier(transfer->window);
     }
-    if (receiving && !pattern_holds(destination, transfer->words)) {
-        harness_fail(task->key, "wrong data arrived");
-    }
+    harness_verify(task, !receiving || pattern_holds(destination, transfer->words));
 }
 
 static void transfer_close(const struct task *task, struct transfer *transfer, run_t run) {
@@ -265,9 +263,7 @@ static void first_copy(const struct task *task) {
     const double finished = measure_now();
 
     backend_barrier(window);
-    if (!pattern_holds(window.mine, words)) {
-        harness_fail(task->key, "wrong data arrived");
-    }
+    harness_verify(task, pattern_holds(window.mine, words));
     const char *const launched = getenv("BENCH_LAUNCHED_AT");
     if (launched) {
         harness_report_time(task, "launch", finished - strtod(launched, NULL));

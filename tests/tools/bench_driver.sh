@@ -37,6 +37,11 @@ takes mpi 10
 run 0 "${driver[@]}" --rows node-put-words --csv "$scratch"
 once out '^node-put-words,MPI sm,10\.0000,.*,rate,2\.5000,4,MISSED$'
 
+# A row with more locales than cores would measure the scheduler.
+one_cpu=$(python3 -c 'import os; print(min(os.sched_getaffinity(0)))')
+run 0 taskset -c "$one_cpu" "${driver[@]}" --rows fine-gather-8-locales "$scratch"
+once out '^fine-gather-8-locales: not run: needs 8 cores, and there are 1$'
+
 # A time counts only once the data has been verified.
 script mpi "echo time \$key copy 1; exit 3"
 run 0 "${driver[@]}" --rows node-put-words "$scratch"
