@@ -86,7 +86,7 @@ static struct gpu_shape random_shape(uint64_t unit) {
 
     shape.axis = (uint32_t)random_below(shape.rank);
     shape.index_type = index_types[random_below(INDEX_TYPES)];
-    shape.first_index = shape.axis == 0 ? shape.first_run / (runs / shape.counts[0]) : 0;
+    shape.first_index = shape.axis == 0 ? shape.first_run * shape.counts[0] / runs : 0;
     shape.index_count = shape.counts[shape.axis] - shape.first_index;
     shape.index_limit = shape.counts[shape.axis] + random_below(3);
     shape.dst.indexed = random_below(4) == 0;

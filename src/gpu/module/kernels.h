@@ -9,7 +9,8 @@
 
 #define KERNEL_BLOCK_THREADS 256
 
-/* How many words a thread loads before it stores the first. */
+/* How many words a thread loads before it stores the first. On an H200, 2 was slower for narrow
+ * words, and 8 for short runs. */
 #define KERNEL_WORDS_IN_FLIGHT 4
 #define KERNEL_WIDEST_WORD_BYTES 16
 
