@@ -80,10 +80,30 @@ library_sources = \
 	src/routes/stream.h \
 	src/routes/transfer.c \
 	src/routes/transfer.h \
+	src/shape/boxes.c \
+	src/shape/boxes.h \
+	src/shape/host.c \
+	src/shape/host.h \
+	src/shape/indices.c \
+	src/shape/indices.h \
+	src/shape/kernel.c \
+	src/shape/kernel.h \
+	src/shape/loan.c \
+	src/shape/loan.h \
+	src/shape/parcel.c \
+	src/shape/parcel.h \
+	src/shape/serve.c \
+	src/shape/serve.h \
+	src/shape/shape.c \
+	src/shape/shape.h \
+	src/shape/shipment.c \
+	src/shape/shipment.h \
+	src/shape/wire.h \
 	src/batch/behind.h \
 	src/cache/cache.h \
 	src/copy/copy.c \
 	src/copy/inquire.c \
+	src/copy/shapes.c \
 	src/collective/agree.c \
 	src/collective/agree.h \
 	src/collective/team.c \

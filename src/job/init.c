@@ -15,6 +15,7 @@
 #include "network/network.h"
 #include "routes/serve.h"
 #include "routes/signal.h"
+#include "shape/serve.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -67,6 +68,7 @@ static comm_status_t open_parts(struct member *self, struct transport_facts *fac
     cm_attach_open();
     cm_publish_open();
     cm_serve_open();
+    cm_shapes_open();
     cm_signal_open();
     if ((status = cm_regions_open()) != COMM_OK || (status = cm_segment_open(self)) != COMM_OK ||
         (cm_job.size > 1 && (status = cm_network_open(cm_cards_find_address, facts)) != COMM_OK)) {
@@ -172,6 +174,7 @@ static comm_status_t part_from_peers(void) {
         return status;
     }
     cm_serve_drain();
+    cm_shapes_drain();
     cm_detach_all();
     status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
     if (status == COMM_OK) {

@@ -20,6 +20,10 @@ enum message_type {
     MESSAGE_DROP,    /* the start of a region that is going away */
     MESSAGE_SIGNAL,  /* mailbox, stamp; values. No reply. */
     MESSAGE_GOODBYE, /* the sender has finalized. No reply. */
+    /* These three are laid out as shape/wire.h says. */
+    MESSAGE_SHAPE_PUT,
+    MESSAGE_SHAPE_GET,
+    MESSAGE_SHAPE_FORWARD,
     MESSAGE_TYPES
 };
 

@@ -5,7 +5,7 @@
 cd "$top_srcdir" || exit 99
 
 # Lowest first. A folder of src/ may include itself and those before it.
-layers=(base bootstrap gpu completion network memory routes batch cache copy collective proxy
+layers=(base bootstrap gpu completion network memory routes shape batch cache copy collective proxy
     diagnostics job)
 declare -A height
 for i in "${!layers[@]}"; do

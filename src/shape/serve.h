@@ -1,0 +1,10 @@
+/* The owner's side of peers' shaped copies. Called without the engine's lock. */
+#ifndef CM_SHAPE_SERVE_H
+#define CM_SHAPE_SERVE_H
+
+void cm_shapes_open(void);
+
+/* At finalize, once no locale starts any more: waits for those being served, and frees buffers. */
+void cm_shapes_drain(void);
+
+#endif
