@@ -91,3 +91,4 @@ include tests/build/Makefile.inc
 include tests/standin/Makefile.inc
 include tests/Makefile.inc
 include tests/unit/Makefile.inc
+include tests/fine/Makefile.inc

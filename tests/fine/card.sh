@@ -1,0 +1,11 @@
+#!/bin/bash
+# A real GPU, shared by two locales with and without IPC.
+# shellcheck source=tests/support/jobs.sh
+. "${top_srcdir:?}/tests/support/jobs.sh"
+
+use_program tests/conformance/conformance
+start alone --find-gpu
+use_program tests/fine/fine
+passes node:2 --require-gpu
+passes COMM_SHARED_MEMORY=0 node:2 --require-gpu
+finish
