@@ -42,9 +42,11 @@
 
 /* By way of a number, which sheds qualifiers without a warning. */
 #define COMM_DETAIL_PLAIN(p) ((const void *)(uintptr_t)(p))
+/* Clang takes a variable for uninitialised after a call that saw it as const. */
+#define COMM_DETAIL_OUT(p) ((void *)(uintptr_t)(p))
 
 #define comm_copy(dst, src, numElems, flags)                                                       \
-    communication_inline_copy(COMM_DETAIL_PLAIN(dst), COMM_DETAIL_PLAIN(src), (numElems),          \
+    communication_inline_copy(COMM_DETAIL_OUT(dst), COMM_DETAIL_PLAIN(src), (numElems),            \
                               COMM_DETAIL_ELEMENT_SIZE(dst, src), (flags), COMM_DETAIL_SITE)
 
 #define comm_on(p, locale)                                                                         \

@@ -45,6 +45,10 @@ COMM_ADDRESS_ONLY(1) inline const void *plain(const volatile void *p) {
     return const_cast<const void *>(p);
 }
 
+COMM_ADDRESS_ONLY(1) inline void *out(const volatile void *p) {
+    return const_cast<void *>(p);
+}
+
 template <class T>
 [[gnu::always_inline]] inline T *on(T *p, int locale) {
     return static_cast<T *>(communication_inline_on(reinterpret_cast<uintptr_t>(p), locale));
@@ -67,14 +71,15 @@ template <class T, class U>
 [[gnu::always_inline]] inline detail::if_copyable_t<T, U>
 copy(T *dst, U *src, std::size_t numElems, comm_flags_t flags, const char *file = __builtin_FILE(),
      int32_t line = __builtin_LINE()) {
-    return communication_inline_copy(dst, src, numElems, sizeof(T), flags, file, line);
+    return communication_inline_copy(detail::out(dst), src, numElems, sizeof(T), flags, file, line);
 }
 
 template <class T>
 inline detail::if_copyable_t<T, T> copy(T *dst, std::nullptr_t, std::size_t numElems,
                                         comm_flags_t flags, const char *file = __builtin_FILE(),
                                         int32_t line = __builtin_LINE()) {
-    return communication_inline_copy(dst, nullptr, numElems, sizeof(T), flags, file, line);
+    return communication_inline_copy(detail::out(dst), nullptr, numElems, sizeof(T), flags, file,
+                                     line);
 }
 
 } // namespace communication

@@ -142,7 +142,7 @@ COMM_DETAIL_INLINE int communication_copy_flags_valid(comm_flags_t flags) {
 }
 
 /* A finished move keeps the promise of every flag, so all valid flags take it. */
-COMM_DETAIL_INLINE comm_status_t communication_inline_copy(const volatile void *dst,
+COMM_DETAIL_INLINE comm_status_t communication_inline_copy(volatile void *dst,
                                                            const volatile void *src, size_t count,
                                                            size_t size, comm_flags_t flags,
                                                            const char *file, int32_t line) {
