@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "base/status.h"
 
+#include <dlfcn.h>
 #include <pmix.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,9 +75,48 @@ static comm_status_t read_card(int32_t locale, void **card, size_t *bytes) {
                          : EXPLAIN(COMM_ERR_MEMORY, "cannot copy the address of locale %d", locale);
 }
 
+/* Open MPI 5 skips its PMIx_Init if PMIx is open already (ompi_rte_init). It then never learns its
+ * own name, so MPI_Init fails, and it still calls PMIx_Finalize. So we make that call for it.
+ * Closing PMIx ahead of MPI_Init is no way out: the server drops a locale that closes late from
+ * MPI's fence, and the launcher takes any later exit for a clean one.
+ *
+ * This is how its opal_process_info begins. It is private, so it is written only if it holds
+ * exactly the values that Open MPI 5 has there before it starts. */
+struct open_mpi {
+    uint32_t name[2];
+    pmix_proc_t self;
+};
+
+static struct open_mpi *open_mpi;
+static const struct open_mpi not_started = {{UINT32_MAX, UINT32_MAX}, {.rank = PMIX_RANK_INVALID}};
+
+/* A byte past the end of the namespace. A release that does call PMIx_Init clears it. */
+#define MARK (PMIX_MAX_NSLEN - 1)
+
+static bool has_started(const struct open_mpi *mpi) {
+    return memcmp(mpi->name, not_started.name, sizeof mpi->name) != 0;
+}
+
+static void open_for_open_mpi(void) {
+    struct open_mpi *const mpi = dlsym(RTLD_DEFAULT, "opal_process_info");
+    if (mpi != NULL && !has_started(mpi) && memcmp(mpi, &not_started, sizeof *mpi) == 0 &&
+        strlen(self.nspace) < MARK && PMIx_Init(&mpi->self, NULL, 0) == PMIX_SUCCESS) {
+        mpi->self.nspace[MARK] = 1;
+        open_mpi = mpi;
+    }
+}
+
+/* MPI_Finalize matches that call only if MPI has started without making its own. */
+static void close_for_open_mpi(void) {
+    if (open_mpi != NULL && (!has_started(open_mpi) || open_mpi->self.nspace[MARK] == 0)) {
+        PMIx_Finalize(NULL, 0);
+    }
+}
+
 static void close_pmix(bool for_good) {
     if (for_good && is_open) {
         is_open = false;
+        close_for_open_mpi();
         PMIx_Finalize(NULL, 0);
     }
 }
@@ -109,6 +149,7 @@ static comm_status_t open_pmix(void) {
                        PMIx_Error_string(result));
     }
     is_open = true;
+    open_for_open_mpi();
     cm_on_abort(end_job);
     (void)atexit(close_at_exit);
     return COMM_OK;
