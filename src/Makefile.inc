@@ -66,6 +66,8 @@ library_sources = \
 	src/memory/region.h \
 	src/memory/segment.c \
 	src/memory/segment.h \
+	src/routes/move.c \
+	src/routes/move.h \
 	src/routes/piece.c \
 	src/routes/piece.h \
 	src/routes/pool.c \
@@ -74,8 +76,6 @@ library_sources = \
 	src/routes/serve.h \
 	src/routes/signal.c \
 	src/routes/signal.h \
-	src/routes/stream.c \
-	src/routes/stream.h \
 	src/routes/transfer.c \
 	src/routes/transfer.h \
 	src/copy/copy.c \

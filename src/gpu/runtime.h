@@ -17,7 +17,7 @@ void cm_gpu_watch(void (*expect_gpu)(void));
 const struct gpu_table *cm_gpu_if_in_use(void);
 
 /* Starts the runtime if need be, or explains why there is none. */
-comm_status_t cm_gpu_require(const struct gpu_table **table);
+comm_status_t cm_gpu_require(const struct gpu_table **result);
 
 /* The table and its vendor, once either of the above has given it. */
 const struct gpu_table *cm_gpu(void);

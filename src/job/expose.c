@@ -81,7 +81,8 @@ void *communication_expose_symmetric(void *p, size_t bytes, const char *file, in
     if (status == COMM_OK) {
         status = expose_symmetric(p, bytes, &holding);
     }
-    if (cm_report((struct site){file, line}, status) != COMM_OK || holding == NULL) {
+    cm_report((struct site){file, line}, status);
+    if (status != COMM_OK || holding == NULL) {
         free(holding);
         return NULL;
     }

@@ -57,13 +57,13 @@ comm_status_t cm_network_open(address_finder_t find_address, struct transport_fa
     return COMM_OK;
 }
 
-static bool over_rdma(int32_t locale) {
+bool cm_network_has_rdma(int32_t locale) {
     return own_facts.has_rdma && cm_job.members[locale].has_rdma && !job_on_this_node(locale);
 }
 
 bool cm_network_uses_rma(int32_t locale) {
     return cm_settings.network_path == NETWORK_PATH_AUTO
-               ? over_rdma(locale)
+               ? cm_network_has_rdma(locale)
                : cm_settings.network_path == NETWORK_PATH_RMA;
 }
 
@@ -72,7 +72,7 @@ bool cm_network_takes_gpu_memory(int32_t locale) {
     const bool able =
         cm_gpu_runtime() == GPU_RUNTIME_CUDA ? own_facts.takes_cuda : own_facts.takes_hip;
     return able &&
-           (cm_settings.gpu_direct == AUTOMATIC_AUTO ? over_rdma(locale)
+           (cm_settings.gpu_direct == AUTOMATIC_AUTO ? cm_network_has_rdma(locale)
                                                      : cm_settings.gpu_direct == AUTOMATIC_ON);
 }
 

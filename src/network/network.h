@@ -80,6 +80,7 @@ void cm_network_reply_with(const struct message_header *request, struct outgoing
                            struct buffer payload, struct completion *completion);
 
 /* Which way data goes to a peer. No lock is needed. */
+bool cm_network_has_rdma(int32_t locale);
 bool cm_network_uses_rma(int32_t locale);
 bool cm_network_takes_gpu_memory(int32_t locale);
 

@@ -59,7 +59,7 @@ LIST_HEAD(peer_list, peer);
 
 /* peer.c */
 extern struct peer_list cm_peers;
-comm_status_t cm_peers_open(address_finder_t find_address);
+comm_status_t cm_peers_open(address_finder_t finder);
 void cm_peers_free(void);
 /* Makes the record if need be. */
 struct peer *cm_peer(int32_t locale);

@@ -46,7 +46,7 @@ struct transport_events {
 };
 
 /* An address names either network cards alone, or the transport's shared memory too. */
-enum reach {
+enum address_reach {
     REACH_CARDS,
     REACH_ALL,
     REACHES

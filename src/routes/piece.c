@@ -2,7 +2,7 @@
 
 #include "completion/progress.h"
 #include "gpu/runtime.h"
-#include "routes/stream.h"
+#include "routes/move.h"
 
 /* Below this a copy takes less time than handing over the lock. */
 #define LOCKED_MOVE_BYTES (16 * KIB)
@@ -90,8 +90,11 @@ static void start_remote_leg(struct piece *piece) {
     const struct end remote = put ? piece->leg_dst : piece->leg_src;
     const struct buffer local = buffer_of(piece, put ? piece->leg_src : piece->leg_dst);
     const struct region *const region = remote.region;
-    /* UCX's put and get are not safe on GPU memory in every release; its messages are. */
-    struct remote_key *const key = local.on_gpu ? NULL : region->key;
+    /* UCX's put and get are not safe on GPU memory in every release; its messages are. Where they
+     * use memcpy they can also tear a word, as the C library's does with two bytes. */
+    const bool may_tear =
+        piece->bytes == 2 || (piece->bytes <= 8 && !cm_network_has_rdma(region->locale));
+    struct remote_key *const key = local.on_gpu || may_tear ? NULL : region->key;
     const uint64_t global = (uintptr_t)remote.address;
     const uint64_t address =
         key != NULL ? region->descriptor.address + (global - region->window.start) : global;
@@ -154,7 +157,7 @@ static void advance(struct task *task) {
 void cm_piece_start(struct piece *piece) {
     piece->task.run = advance;
     piece->legs_started = 0;
-    piece->buffer = (struct claim){.then = &piece->task};
+    piece->buffer = (struct claim){.then = &piece->task, .locale = piece->peer};
     if (!piece->staged || cm_claim_buffer(&piece->buffer, piece->use)) {
         cm_engine_schedule(&piece->task);
     }

@@ -32,6 +32,7 @@ struct piece {
     size_t bytes;
     bool staged;
     enum staging_use use;
+    int32_t peer;
     /* No other piece of its operation is under way, or could be. */
     bool alone;
     /* Part of a copy too long for the CPU's caches. */

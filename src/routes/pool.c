@@ -3,60 +3,94 @@
 #include "gpu/devices.h"
 #include "network/message.h"
 
-_Static_assert(PIECE_BYTES *STAGES_PER_USE *STAGING_USES == STAGING_BYTES,
-               "the buffers fill the staging memory");
-_Static_assert(STAGES_PER_USE <= QUEUES_PER_GPU, "a pool has room for either kind of item");
+#define BUFFERS (STAGING_BYTES / PIECE_BYTES)
 
-struct pool {
-    bool stocked;
-    unsigned free_count;
-    void *free_items[QUEUES_PER_GPU];
-    STAILQ_HEAD(, claim) waiting;
+_Static_assert(STAGES_PER_USE + 1 < BUFFERS, "no use can hold every buffer");
+
+TAILQ_HEAD(claims, claim);
+
+struct buffer_loan {
+    bool lent;
+    enum staging_use use;
+    int32_t locale;
 };
 
-static struct pool buffers[STAGING_USES];
-static struct pool queues[MAX_GPUS];
+static struct buffer_loan loans[BUFFERS];
+static struct claims waiting_for_buffer[STAGING_USES];
+static bool queue_lent[MAX_GPUS][QUEUES_PER_GPU];
+static struct claims waiting_for_queue[MAX_GPUS];
 
-static bool take(struct pool *pool, struct claim *claim) {
-    if (!pool->stocked) {
-        pool->stocked = true;
-        STAILQ_INIT(&pool->waiting);
+static bool lend_buffer(struct claim *claim) {
+    size_t of_use = 0;
+    size_t of_peer = 0;
+    size_t free_index = BUFFERS;
+    for (size_t i = BUFFERS; i-- > 0;) {
+        const bool same_use = loans[i].lent && loans[i].use == claim->use;
+        of_use += same_use;
+        of_peer += same_use && loans[i].locale == claim->locale;
+        free_index = loans[i].lent ? free_index : i;
     }
-    claim->pool = pool;
-    if (pool->free_count == 0) {
-        STAILQ_INSERT_TAIL(&pool->waiting, claim, link);
+    if (free_index == BUFFERS || of_use > STAGES_PER_USE || of_peer == STAGES_PER_USE) {
         return false;
     }
-    claim->item = pool->free_items[--pool->free_count];
+    loans[free_index] = (struct buffer_loan){true, claim->use, claim->locale};
+    claim->item = cm_gpu_staging() + free_index * PIECE_BYTES;
     return true;
 }
 
-bool cm_claim_buffer(struct claim *claim, enum staging_use use) {
-    struct pool *const pool = &buffers[use];
-    for (; !pool->stocked && pool->free_count < STAGES_PER_USE; pool->free_count++) {
-        pool->free_items[pool->free_count] =
-            cm_gpu_staging() + ((size_t)use * STAGES_PER_USE + pool->free_count) * PIECE_BYTES;
+static bool lend_queue(struct claim *claim) {
+    for (unsigned i = 0; i < QUEUES_PER_GPU; i++) {
+        if (!queue_lent[claim->device][i]) {
+            queue_lent[claim->device][i] = true;
+            claim->item = cm_gpu_queue(claim->device, i);
+            return true;
+        }
     }
-    return take(pool, claim);
+    return false;
+}
+
+static bool wait_in(struct claims *line, struct claim *claim) {
+    if (TAILQ_EMPTY(line)) {
+        TAILQ_INIT(line);
+    }
+    TAILQ_INSERT_TAIL(line, claim, link);
+    return false;
+}
+
+static void serve_first(struct claims *line, bool (*lend)(struct claim *claim)) {
+    struct claim *claim = NULL;
+    TAILQ_FOREACH (claim, line, link) {
+        if (lend(claim)) {
+            TAILQ_REMOVE(line, claim, link);
+            cm_engine_schedule(claim->then);
+            return;
+        }
+    }
+}
+
+bool cm_claim_buffer(struct claim *claim, enum staging_use use) {
+    claim->device = -1;
+    claim->use = use;
+    return lend_buffer(claim) || wait_in(&waiting_for_buffer[use], claim);
 }
 
 bool cm_claim_queue(struct claim *claim, int device) {
-    struct pool *const pool = &queues[device];
-    for (; !pool->stocked && pool->free_count < QUEUES_PER_GPU; pool->free_count++) {
-        pool->free_items[pool->free_count] = cm_gpu_queue(device, pool->free_count);
-    }
-    return take(pool, claim);
+    claim->device = device;
+    return lend_queue(claim) || wait_in(&waiting_for_queue[device], claim);
 }
 
 void cm_claim_release(struct claim *claim) {
-    struct pool *const pool = claim->pool;
-    struct claim *const next = STAILQ_FIRST(&pool->waiting);
-    if (next != NULL) {
-        STAILQ_REMOVE_HEAD(&pool->waiting, link);
-        next->item = claim->item;
-        cm_engine_schedule(next->then);
+    if (claim->device >= 0) {
+        for (unsigned i = 0; i < QUEUES_PER_GPU; i++) {
+            queue_lent[claim->device][i] &= cm_gpu_queue(claim->device, i) != claim->item;
+        }
+        serve_first(&waiting_for_queue[claim->device], lend_queue);
     } else {
-        pool->free_items[pool->free_count++] = claim->item;
+        loans[(size_t)((char *)claim->item - cm_gpu_staging()) / PIECE_BYTES].lent = false;
+        /* The other uses come first, so that none is starved. */
+        for (size_t turn = 1; turn <= STAGING_USES; turn++) {
+            serve_first(&waiting_for_buffer[(claim->use + turn) % STAGING_USES], lend_buffer);
+        }
     }
     claim->item = NULL;
 }

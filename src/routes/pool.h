@@ -4,8 +4,11 @@
 
 #include "completion/engine.h"
 
-/* Each use has buffers of its own. Otherwise two locales could fill theirs with requests to each
- * other and have none left to serve with, and a stopped peer would hold up local copies. */
+#include <stdint.h>
+
+/* No use may hold all the buffers, or two locales could fill theirs with requests to each other and
+ * have none left to serve with. No peer may hold all of a use's, or a stopped one would hold up the
+ * others. */
 enum staging_use {
     STAGING_LOCAL,
     STAGING_OUTGOING,
@@ -13,16 +16,20 @@ enum staging_use {
     STAGING_USES
 };
 
-#define STAGES_PER_USE 3
-
-struct pool;
+/* For one use and one peer: enough for a pipeline. */
+#define STAGES_PER_USE 4
 
 struct claim {
     /* Scheduled once `item` is set, if the claim had to wait. */
     struct task *then;
+    /* For a buffer that goes to or comes from a peer, that peer. */
+    int32_t locale;
     void *item;
-    struct pool *pool;
-    STAILQ_ENTRY(claim) link;
+
+    /* The device of a queue, or -1 and the use of a buffer. */
+    int device;
+    enum staging_use use;
+    TAILQ_ENTRY(claim) link;
 };
 
 /* These return whether the item is there at once. A buffer has PIECE_BYTES of pinned memory. */

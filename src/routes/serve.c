@@ -82,6 +82,7 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
         .staged = own.kind == END_GPU &&
                   (bytes <= EAGER_BYTES || !cm_network_takes_gpu_memory(message->header.source)),
         .use = STAGING_SERVING,
+        .peer = message->header.source,
         .message = &service->message,
         .operation = &service->operation,
         .finished = service_finished,

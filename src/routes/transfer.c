@@ -72,6 +72,7 @@ static void issue_pieces(struct transfer *transfer) {
             transfer->staged || (remote && piece->bytes <= EAGER_BYTES &&
                                  (piece->dst.kind == END_GPU || piece->src.kind == END_GPU));
         piece->use = remote ? STAGING_OUTGOING : STAGING_LOCAL;
+        piece->peer = transfer->peer;
         piece->alone = transfer->depth == 1 || piece->bytes == transfer->bytes;
         piece->streaming = transfer->bytes >= STREAMING_BYTES;
         piece->operation = &transfer->operation;
@@ -88,8 +89,9 @@ static void issue_pieces(struct transfer *transfer) {
 static void plan_network(struct transfer *transfer) {
     const bool put = transfer->dst.kind == END_REMOTE;
     const struct end *const local = put ? &transfer->src : &transfer->dst;
-    const int32_t locale = (put ? transfer->dst : transfer->src).region->locale;
-    transfer->staged = local->kind == END_GPU && !cm_network_takes_gpu_memory(locale);
+    const struct end *const remote = put ? &transfer->dst : &transfer->src;
+    transfer->peer = (int32_t)communication_address_locale((uintptr_t)remote->address);
+    transfer->staged = local->kind == END_GPU && !cm_network_takes_gpu_memory(transfer->peer);
     transfer->piece_bytes = PIECE_BYTES;
     transfer->depth = NETWORK_DEPTH;
 }

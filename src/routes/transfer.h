@@ -17,6 +17,8 @@ struct transfer {
     const char *route;
 
     struct attaching attaching[2];
+    /* The owner of the end that the network reaches. */
+    int32_t peer;
     size_t piece_bytes;
     size_t bytes_issued;
     unsigned depth;

@@ -13,16 +13,15 @@ defined() {
 }
 
 declared() {
-    sed -nE 's/^COMM_API .*\b(communication_[a-z0-9_]+)\(.*/\1/p' \
-        "$top_srcdir/include/communication/abi.h"
-    echo communication_table_v1
+    sed -nE 's/^COMM_API .*\b(communication_[a-z0-9_]+)(\(.*|;)$/\1/p' \
+        "$top_srcdir"/include/communication/{abi.h,detail/*.h}
 }
 
 [[ -e $shared || -e $archive ]] || fault "no library was built"
 
 if [[ -e $shared ]]; then
     diff <(declared | sort -u) <(defined --dynamic "$shared") ||
-        fault "the exports (>) differ from abi.h (<)"
+        fault "the exports (>) differ from the headers (<)"
     ! readelf --dynamic "$shared" | grep -E 'NEEDED.*lib(amdhip|hsa|cuda)' ||
         fault "the library links a GPU runtime"
     ! nm --dynamic --undefined-only "$shared" | grep -E ' (hip|cuda|cu)[A-Z]' ||

@@ -38,7 +38,8 @@ static void sweep_each_route(sweep_t *sweep) {
 }
 
 static void sweep_small_sizes(struct batch batch, size_t index) {
-    static const size_t THRESHOLDS[] = {2, 5, 8, 4 * KIB, 8 * KIB, 16 * KIB, 32 * KIB, 64 * KIB};
+    static const size_t THRESHOLDS[] = {2,       5,        8,        2 * KIB, 4 * KIB,
+                                        8 * KIB, 16 * KIB, 32 * KIB, 64 * KIB};
     struct batch_copy copies[3 * COUNT_OF(THRESHOLDS)];
     for (size_t i = 0; i < COUNT_OF(copies); i++) {
         copies[i] = (struct batch_copy){.bytes = THRESHOLDS[i / 3] + i % 3 - 1,

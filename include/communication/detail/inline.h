@@ -64,6 +64,11 @@ struct communication_table {
 
 COMM_API extern struct communication_table communication_table_v1;
 
+/* memmove, tuned for sizes in this range. */
+#define COMM_DETAIL_TUNED_ABOVE 2048
+#define COMM_DETAIL_TUNED_UP_TO 16384
+COMM_API void communication_move_v1(void *dst, const void *src, size_t bytes);
+
 #ifdef __cplusplus
 }
 #endif
@@ -129,6 +134,9 @@ COMM_DETAIL_INLINE void communication_inline_move(uintptr_t dst, uintptr_t src, 
     } else if (bytes == 2) {
         *COMM_DETAIL_POINTER(volatile communication_word16_t *, dst) =
             *COMM_DETAIL_POINTER(const volatile communication_word16_t *, src);
+    } else if (bytes > COMM_DETAIL_TUNED_ABOVE && bytes <= COMM_DETAIL_TUNED_UP_TO) {
+        communication_move_v1(COMM_DETAIL_POINTER(void *, dst),
+                              COMM_DETAIL_POINTER(const void *, src), bytes);
     } else {
         __builtin_memmove(COMM_DETAIL_POINTER(void *, dst), COMM_DETAIL_POINTER(const void *, src),
                           bytes);

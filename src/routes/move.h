@@ -1,0 +1,11 @@
+/* Moves of host memory, at the sizes where the C library's can be beaten. */
+#ifndef CM_ROUTES_MOVE_H
+#define CM_ROUTES_MOVE_H
+
+#include <stddef.h>
+
+/* memcpy that writes past the CPU's caches, which saves reading the destination first. The C
+ * library does so only for long copies, and sees ours one piece at a time. */
+void cm_stream_copy(char *dst, const char *src, size_t bytes);
+
+#endif
