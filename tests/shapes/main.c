@@ -1,0 +1,60 @@
+/* Strided copies, gathers and scatters. Start it alone or under any launcher. */
+#include "suites.h"
+
+#include "../gpu/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool no_gpu;
+static bool require_gpu;
+
+START_TEST(the_job_starts) {
+    job_start(1);
+    const bool found = !no_gpu && test_gpu_open();
+    ck_assert_msg(found || !require_gpu, "there is no GPU");
+    if (found) {
+        test_gpu_select(ends_device());
+    }
+    const bool gpu = job_everywhere(found);
+    ends_create(gpu);
+    if (is_driver()) {
+        printf("%d locale(s); GPU memory: %s\n", comm_num_locales(),
+               gpu ? test_gpu_name() : "NOT COVERED");
+    }
+}
+END_TEST
+
+START_TEST(the_job_ends) {
+    ends_destroy();
+    ck_assert_int_eq(comm_finalize(), COMM_OK);
+}
+END_TEST
+
+int main(int argc, char **argv) {
+    const char *const option = argc == 2 ? argv[1] : "";
+    if (strcmp(option, "--find-gpu") == 0) {
+        puts(test_gpu_open() ? test_gpu_name() : "skipped: there is no GPU");
+        return test_gpu_open() ? EXIT_SUCCESS : HARNESS_SKIPPED;
+    }
+    if (strcmp(option, "--lose-peer") == 0) {
+        suite_loss();
+        return EXIT_SUCCESS;
+    }
+    no_gpu = strcmp(option, "--no-gpu") == 0;
+    require_gpu = strcmp(option, "--require-gpu") == 0;
+    if (argc > 1 && !no_gpu && !require_gpu) {
+        (void)fprintf(stderr,
+                      "usage: %s [--require-gpu | --no-gpu | --find-gpu | --lose-peer]\n"
+                      "TEST_SEED seeds the random shapes.\n",
+                      argv[0]);
+        return EXIT_FAILURE;
+    }
+    harness_run_together(the_job_starts);
+    suite_pairings();
+    suite_edges();
+    suite_messages();
+    suite_refusals();
+    harness_run(the_job_ends);
+    return EXIT_SUCCESS;
+}

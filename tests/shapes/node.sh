@@ -1,0 +1,10 @@
+#!/bin/bash
+# Shapes on one locale and on one node, and a peer that is lost.
+# shellcheck source=tests/support/jobs.sh
+. "${top_srcdir:?}/tests/support/jobs.sh"
+
+use_program tests/shapes/shapes
+passes alone --no-gpu
+passes node:3 --no-gpu
+passes COMM_TIMEOUT=1 COMM_SHARED_MEMORY=0 node:2 --lose-peer
+finish
