@@ -7,8 +7,9 @@
 #include <string.h>
 
 #define LINE_BYTES 64
-/* A transposing tile's runs along dst and along src. */
-#define TILE_COLUMNS 32
+/* A transposing tile's runs along dst and along src. At a stride of a power of two its columns
+ * compete for one set of the cache, and 8 of them were twice as fast as 32. */
+#define TILE_COLUMNS 8
 #define TILE_ROWS 64
 /* Below this a copy takes less time than handing over the lock. */
 #define LOCKED_BYTES (4 * KIB)

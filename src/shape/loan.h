@@ -1,4 +1,4 @@
-/* Buffers for packed data, lent in order of asking from a bounded supply for each use.
+/* Buffers for packed data, lent from a bounded supply for each use and each peer.
  * Every call needs the engine's lock. */
 #ifndef CM_SHAPE_LOAN_H
 #define CM_SHAPE_LOAN_H
@@ -11,6 +11,8 @@ struct loan {
     /* The caller sets these. There are at most PIECE_BYTES. */
     size_t bytes;
     enum staging_use use;
+    /* Whose answer it will be held for: this locale, if nobody's. */
+    int32_t peer;
     bool pinned;
     /* Scheduled if the loan had to wait. */
     struct task *then;

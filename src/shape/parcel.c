@@ -1,5 +1,6 @@
 #include "shape/parcel.h"
 
+#include "base/job.h"
 #include "shape/host.h"
 #include "shape/wire.h"
 
@@ -137,11 +138,18 @@ static void fetch_indices(struct parcel *parcel) {
         .bytes = bytes,
         .staged = !parcel->loan.pinned,
         .use = STAGING_LOCAL,
+        .peer = cm_job.here,
         .alone = parcel->alone,
         .operation = parcel->operation,
         .finished = indices_fetched,
     };
     cm_piece_start(&parcel->piece);
+}
+
+static int32_t peer_of(const struct parcel *parcel) {
+    const struct end *const src = &parcel->ends[SIDE_SRC];
+    const struct end *const end = src->kind == END_REMOTE ? src : &parcel->ends[SIDE_DST];
+    return end->kind == END_REMOTE ? end->region->locale : cm_job.here;
 }
 
 void cm_parcel_start(struct parcel *parcel) {
@@ -154,6 +162,7 @@ void cm_parcel_start(struct parcel *parcel) {
         .bytes = wire_shape_offset(&parcel->box) + sizeof(struct shape) + data_bytes,
         /* A forwarded parcel waits for a peer's outgoing buffers, so it must not hold ours. */
         .use = (dst == END_REMOTE) != (src == END_REMOTE) ? STAGING_OUTGOING : STAGING_LOCAL,
+        .peer = peer_of(parcel),
         .pinned = dst == END_GPU || src == END_GPU,
         .then = &parcel->task,
     };

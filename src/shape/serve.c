@@ -183,6 +183,7 @@ static void start_service(struct incoming *message, struct region *region) {
         .region = region,
         .loan = {.bytes = data_offset(request) + request->arguments[WIRE_DATA_BYTES],
                  .use = STAGING_SERVING,
+                 .peer = request->source,
                  .pinned = region->descriptor.on_gpu,
                  .then = &service->operation.task},
         .moved.done = moved,

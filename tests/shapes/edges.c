@@ -52,15 +52,15 @@ END_TEST
 
 static void reach_past_4_gib(uint64_t *vast, size_t step) {
     const uint64_t values[] = {11, 22};
+    const uint32_t places[] = {1, (uint32_t)step + 1};
+    const int64_t column = (int64_t)step / 2;
     uint64_t got[2] = {0};
     REQUIRE_OK(comm_copy_strided(vast + step, values, (ptrdiff_t[]){-(ptrdiff_t)step},
                                  (ptrdiff_t[]){1}, (size_t[]){2}, 1, 0));
     REQUIRE_OK(comm_copy(got, vast + step, 1, 0));
     ck_assert_uint_eq(got[0], 11);
-    REQUIRE_OK(comm_copy_scatter(vast, values, (size_t[]){step + 2}, 1, 0,
-                                 ((uint32_t[]){1, (uint32_t)step + 1}), 2, 0));
-    REQUIRE_OK(comm_copy_gather(got, vast, (size_t[]){2, step / 2 + 1}, 2, 1,
-                                (int64_t[]){(int64_t)step / 2}, 1, 0));
+    REQUIRE_OK(comm_copy_scatter(vast, values, (size_t[]){step + 2}, 1, 0, places, 2, 0));
+    REQUIRE_OK(comm_copy_gather(got, vast, (size_t[]){2, step / 2 + 1}, 2, 1, &column, 1, 0));
     ck_assert_uint_eq(got[0], 0);
     ck_assert_uint_eq(got[1], 22);
 }

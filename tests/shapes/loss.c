@@ -27,6 +27,11 @@ static void copy_with_stopped(pid_t peer, uint64_t *far, uint64_t *own) {
                                         (size_t[]){COUNT}, 1, COMM_NONBLOCKING);
         ck_assert_int_gt(statuses[i], 0);
     }
+    if (comm_num_locales() > 2) {
+        REQUIRE_OK(comm_copy_strided(comm_on(far, 2), own + COPIES * COUNT, (ptrdiff_t[]){2},
+                                     (ptrdiff_t[]){0}, (size_t[]){COUNT}, 1, 0));
+        ck_assert_msg(comm_test(statuses[0]) > 0, "the stopped peer held up another");
+    }
     for (size_t i = 0; i < COPIES; i++) {
         ck_assert(is_loss(comm_wait(statuses[i])));
     }
@@ -37,11 +42,11 @@ START_TEST(a_lost_peer_ends_its_shapes) {
     const size_t bytes = (size_t)COPIES * COUNT * sizeof(uint64_t);
     job_start(2);
     uint64_t *const shared = job_allocate(bytes, COMM_HOST);
-    uint64_t *const own = system_allocate(bytes);
+    uint64_t *const own = system_allocate(bytes + sizeof *own);
     if (is_driver()) {
         system_await(shared, 1);
         copy_with_stopped((pid_t)shared[0], comm_on(shared, 1), own);
-    } else {
+    } else if (comm_here() == 1) {
         /* It may be stopped before it hears that this has arrived. */
         own[0] = (uint64_t)getpid();
         REQUIRE_OK(comm_copy(comm_on(shared, 0), own, 1, COMM_NONBLOCKING | COMM_UNORDERED));

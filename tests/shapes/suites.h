@@ -21,7 +21,7 @@ void suite_edges(void);
 void suite_messages(void);
 void suite_refusals(void);
 
-/* It ends the job, which needs two locales, COMM_TIMEOUT and no shared memory. */
+/* It ends the job, which needs two locales or more, COMM_TIMEOUT and no shared memory. */
 void suite_loss(void);
 
 #endif
