@@ -90,6 +90,7 @@ include bench/Makefile.inc
 include tests/build/Makefile.inc
 include tests/standin/Makefile.inc
 include tests/Makefile.inc
+include tests/cache/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/shapes/Makefile.inc
 include tests/fine/Makefile.inc
