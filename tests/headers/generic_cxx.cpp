@@ -71,6 +71,49 @@ START_TEST(arguments_are_evaluated_once) {
 }
 END_TEST
 
+START_TEST(atomics_take_any_spelling_and_convert_their_values) {
+    std::atomic<std::int64_t> atomic{1};
+    volatile long long old = 0;
+    REQUIRE_OK(comm_atomic_add(&atomic, -3, &old, 0));
+    REQUIRE_OK(comm_atomic_max(&atomic, -5, nullptr, COMM_RELAXED));
+    REQUIRE_OK(comm_atomic_xor(&atomic, 1, NULL, 0));
+    ck_assert_int_eq(old, 1);
+    const auto &constant = atomic;
+    REQUIRE_OK(comm_atomic_load(&constant, &old, 0));
+    ck_assert_int_eq(old, -1);
+
+    double reals[2] = {};
+    REQUIRE_OK(comm_atomic_store(reals, 3, 0));
+    REQUIRE_OK(comm_atomic_compare_exchange(reals, 3, 0.5F, reals + 1, 0));
+    REQUIRE_OK(comm_wait_until(reals, COMM_LT, 1));
+    ck_assert_double_eq(reals[0], 0.5);
+    ck_assert_double_eq(reals[1], 3);
+}
+END_TEST
+
+START_TEST(every_form_of_copy_counts_elements) {
+    const short from[2] = {1, 2};
+    std::array<short, 6> to{};
+    std::atomic<std::uint64_t> signal{0};
+    const std::size_t two = 2;
+    const std::ptrdiff_t back = -1;
+    const std::ptrdiff_t forth = 1;
+    const std::uint8_t index = 1;
+    comm_aggregator_t *aggregator = nullptr;
+    REQUIRE_OK(comm_aggregator_create(0, &aggregator));
+    REQUIRE_OK(comm_aggregator_copy(aggregator, to.data(), from, 1));
+    REQUIRE_OK(comm_aggregator_destroy(aggregator));
+    REQUIRE_OK(comm_prefetch(from, 2));
+    REQUIRE_OK(comm_copy_signal(&to[1], from + 1, 1, &signal, 4, COMM_SIGNAL_ADD, 0));
+    REQUIRE_OK(comm_copy_strided(&to[3], from, &back, &forth, &two, 1, 0));
+    REQUIRE_OK(comm_copy_gather(&to[4], from, &two, 1, 0, &index, 1, 0));
+    REQUIRE_OK(comm_copy_scatter(&to[4], from, &two, 1, 0, &index, 1, 0));
+    const std::array<short, 6> expected{1, 2, 2, 1, 2, 1};
+    ck_assert(to == expected);
+    ck_assert_uint_eq(signal.load(), 4);
+}
+END_TEST
+
 int main() {
     job_start(1);
     harness_run_together(qualifiers_and_spellings_do_not_matter);
@@ -78,5 +121,7 @@ int main() {
     harness_run_together(the_short_name_leaves_std_copy_alone);
     harness_run_together(address_calls_keep_the_pointers_type);
     harness_run_together(arguments_are_evaluated_once);
+    harness_run_together(atomics_take_any_spelling_and_convert_their_values);
+    harness_run_together(every_form_of_copy_counts_elements);
     return comm_finalize() == COMM_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,4 +1,4 @@
-/* One copy, in C or C++, between the element types that types.sh names. */
+/* One call, in C or C++, between the element types that types.sh names. */
 #include <communication.h>
 
 #ifndef DST
@@ -9,6 +9,16 @@
 #ifndef CALL
 #define CALL comm_copy
 #endif
+
+/* The other calls, in the form of a copy. */
+#define ADD(dst, src, count, flags) comm_atomic_add(dst, count, src, flags)
+#define XOR(dst, src, count, flags) comm_atomic_xor(dst, count, src, flags)
+#define WAIT(dst, src, count, flags) comm_wait_until(dst, COMM_EQ, *(src))
+#define SIGNAL(dst, src, count, flags)                                                             \
+    comm_copy_signal(dst, dst, count, src, 1, COMM_SIGNAL_SET, flags)
+#define AGGREGATE(dst, src, count, flags) comm_aggregator_copy(NULL, dst, src, count)
+#define STRIDE(dst, src, count, flags) comm_copy_strided(dst, src, NULL, NULL, NULL, 1, flags)
+#define GATHER_BY(dst, src, count, flags) comm_copy_gather(dst, dst, NULL, 1, 0, src, count, flags)
 
 struct point {
     int x;

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Which pairs of element types a copy takes. A refusal must be an error, whatever the warnings.
+# Which element types each call takes. A refusal must be an error, whatever the warnings.
 set -euo pipefail
 
 read -ra cc <<<"${CC:?}"
@@ -45,6 +45,22 @@ for language in c c++; do
     refused $language double float
     refused $language 'struct point' 'struct size'
     refused $language 'int *' 'float *'
+
+    accepted $language double double -DCALL=ADD
+    refused $language int unsigned -DCALL=ADD
+    refused $language short short -DCALL=ADD
+    accepted $language 'volatile long long' int64_t -DCALL=XOR
+    refused $language float float -DCALL=XOR
+    accepted $language 'const float' float -DCALL=WAIT
+    refused $language char char -DCALL=WAIT
+    accepted $language 'struct point' 'unsigned long long' -DCALL=SIGNAL
+    refused $language int uint32_t -DCALL=SIGNAL
+    accepted $language double 'const signed char' -DCALL=GATHER_BY
+    refused $language double double -DCALL=GATHER_BY
+    for call in AGGREGATE STRIDE; do
+        accepted $language int 'const int' -DCALL=$call
+        refused $language int float -DCALL=$call
+    done
 done
 refused c _Bool 'unsigned char'
 refused c '_Atomic int' float
