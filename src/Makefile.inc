@@ -1,4 +1,6 @@
 library_sources = \
+	src/base/budget.c \
+	src/base/budget.h \
 	src/base/counters.c \
 	src/base/counters.h \
 	src/base/extents.c \
@@ -25,16 +27,22 @@ library_sources = \
 	src/completion/engine.h \
 	src/completion/failures.c \
 	src/completion/failures.h \
+	src/completion/fence.c \
+	src/completion/fence.h \
 	src/completion/handles.c \
 	src/completion/handles.h \
 	src/completion/operation.c \
 	src/completion/operation.h \
+	src/completion/pending.c \
+	src/completion/pending.h \
 	src/completion/progress.c \
 	src/completion/progress.h \
+	src/completion/thread.c \
 	src/completion/thread.h \
 	src/completion/wait.c \
 	src/completion/wait.h \
 	src/completion/waits.c \
+	src/network/acknowledge.c \
 	src/network/mappings.c \
 	src/network/mappings.h \
 	src/network/message.c \
@@ -63,6 +71,7 @@ library_sources = \
 	src/memory/plain.h \
 	src/memory/publish.c \
 	src/memory/publish.h \
+	src/memory/reach.c \
 	src/memory/reach.h \
 	src/memory/region.c \
 	src/memory/region.h \
@@ -99,11 +108,48 @@ library_sources = \
 	src/shape/shipment.c \
 	src/shape/shipment.h \
 	src/shape/wire.h \
+	src/batch/aggregator.c \
+	src/batch/apply.c \
+	src/batch/apply.h \
+	src/batch/batch.c \
+	src/batch/batch.h \
 	src/batch/behind.h \
+	src/batch/execute.c \
+	src/batch/execute.h \
+	src/batch/lane.c \
+	src/batch/packer.c \
+	src/batch/packer.h \
+	src/batch/place.c \
+	src/batch/place.h \
+	src/batch/serve.c \
+	src/batch/serve.h \
+	src/batch/serve_batch.c \
+	src/batch/serve_lane.c \
+	src/batch/service.h \
+	src/batch/unordered.h \
+	src/batch/wire.h \
+	src/cache/ahead.c \
+	src/cache/ahead.h \
+	src/cache/cache.c \
 	src/cache/cache.h \
+	src/cache/fetch.c \
+	src/cache/fetch.h \
+	src/cache/frames.c \
+	src/cache/frames.h \
+	src/cache/state.c \
+	src/cache/state.h \
+	src/cache/written.c \
+	src/cache/written.h \
+	src/copy/aggregator.c \
+	src/copy/atomic.c \
 	src/copy/copy.c \
+	src/copy/copy.h \
 	src/copy/inquire.c \
+	src/copy/prefetch.c \
 	src/copy/shapes.c \
+	src/copy/signal.c \
+	src/copy/wait_until.c \
+	src/copy/word.h \
 	src/collective/agree.c \
 	src/collective/agree.h \
 	src/collective/team.c \

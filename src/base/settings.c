@@ -30,7 +30,7 @@ struct setting {
 static int position_in(const char *words, const char *word) {
     for (int position = 0; *words != '\0'; position++) {
         const size_t length = strcspn(words, ",");
-        if (length == strlen(word) && strncmp(words, word, length) == 0) {
+        if (length == strlen(word) && strncasecmp(words, word, length) == 0) {
             return position;
         }
         words += length + strspn(words + length, ", ");
@@ -92,6 +92,29 @@ static bool parse_duration(const struct setting *setting, const char *text, uint
            parse_quantity(text, units, COUNT_OF(units), value);
 }
 
+/* As in dd, a bare letter is a power of two and a letter with B a power of ten. */
+static bool parse_size(const struct setting *setting, const char *text, uint64_t *value) {
+    static const struct unit units[] = {
+        {"b, byte, bytes", 1},
+        {"k, ki, kib", 0x1p10},
+        {"m, mi, mib", 0x1p20},
+        {"g, gi, gib", 0x1p30},
+        {"t, ti, tib", 0x1p40},
+        {"kb", 1e3},
+        {"mb", 1e6},
+        {"gb", 1e9},
+        {"tb", 1e12},
+    };
+    uint64_t least = 0;
+    parse_quantity(setting->words, units, COUNT_OF(units), &least);
+    /* 64 kB is as good as 64 KiB to whoever typed it. */
+    const bool valid =
+        parse_quantity(text, units, COUNT_OF(units), value) && *value >= least / 16 * 15;
+    *value = larger(*value, least);
+    return valid;
+}
+
+#define EXPECTED_size "a size such as 8M, 64 MiB or 1.5 GB, of at least "
 #define EXPECTED_choice "one of "
 #define EXPECTED_duration "seconds such as 30 or 2.5, a time such as 500 ms or 2 min, or none"
 

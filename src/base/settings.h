@@ -10,6 +10,11 @@ enum on_error {
     ON_ERROR_QUIET,
     ON_ERROR_ABORT
 };
+enum cache_use {
+    CACHE_OFF,
+    CACHE_ON,
+    CACHE_NEVER
+};
 enum network_path {
     NETWORK_PATH_AUTO,
     NETWORK_PATH_RMA,
@@ -28,10 +33,15 @@ enum automatic {
     AUTOMATIC_AUTO
 };
 
-/* Field, variable, parser, words, default and help. */
+/* Field, variable, parser, words or least value, default and help. */
 #define SETTINGS(X)                                                                                \
     X(shared_memory, "COMM_SHARED_MEMORY", choice, "off, on", "on",                                \
       "off routes to every other locale as if it were on another node")                            \
+    X(cache, "COMM_CACHE", choice, "off, on, never", "off",                                        \
+      "on makes flags 0 mean COMM_CACHED; never ignores that flag too")                            \
+    X(cache_bytes, "COMM_CACHE_SIZE", size, "64 KiB", "1 MiB", "the size of each thread's cache")  \
+    X(buffer_limit, "COMM_BUFFER_LIMIT", size, "4 MiB", "64 MiB",                                  \
+      "the most memory that a locale's batches and caches take")                                   \
     X(on_error, "COMM_ON_ERROR", choice, "print, quiet, abort", "print",                           \
       "print a line for each failure; quiet only returns the status; abort ends the job")          \
     X(timeout_ns, "COMM_TIMEOUT", duration, "", "none",                                            \

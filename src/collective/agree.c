@@ -2,7 +2,7 @@
 
 #include "base/settings.h"
 #include "base/status.h"
-#include "completion/handles.h"
+#include "completion/fence.h"
 #include "completion/progress.h"
 #include "completion/wait.h"
 #include "network/network.h"

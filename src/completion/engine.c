@@ -1,5 +1,6 @@
 #include "completion/engine.h"
 
+#include "base/util.h"
 #include "completion/doorbell.h"
 
 #include <pthread.h>
@@ -11,6 +12,8 @@ static atomic_int queueing;
 static const struct engine_source *source;
 static struct task_queue ready = STAILQ_HEAD_INITIALIZER(ready);
 static struct task_queue polled = STAILQ_HEAD_INITIALIZER(polled);
+static struct task *timed;
+static uint64_t timer;
 /* Counts events, to tell a useful pass from an empty one. */
 static unsigned events;
 static unsigned events_announced;
@@ -59,6 +62,17 @@ void cm_engine_poll(struct task *task) {
     STAILQ_INSERT_TAIL(&polled, task, link);
 }
 
+void cm_engine_set_timer(struct task *task, uint64_t when) {
+    timed = task;
+    timer = when;
+    /* The progress thread may be asleep without a limit. */
+    cm_engine_disturb();
+}
+
+uint64_t cm_engine_timer(void) {
+    return timer;
+}
+
 void cm_engine_run(void) {
     while (!STAILQ_EMPTY(&ready)) {
         struct task *const task = STAILQ_FIRST(&ready);
@@ -73,6 +87,10 @@ bool cm_engine_pass(bool with_source) {
         cm_engine_disturb();
         const unsigned handled = source->progress();
         events += handled;
+    }
+    if (timer != 0 && clock_ns() >= timer) {
+        timer = 0;
+        cm_engine_poll(timed);
     }
     STAILQ_CONCAT(&ready, &polled);
     cm_engine_run();

@@ -7,6 +7,7 @@
 #define CM_COMPLETION_ENGINE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/queue.h>
 
 /* A step. It runs under the lock and outside the network's callbacks, and may drop the lock around
@@ -44,6 +45,10 @@ bool cm_engine_try_lock(void);
 void cm_engine_schedule(struct task *task);
 /* Runs the task in the next pass, and keeps passes coming, for work that announces no event. */
 void cm_engine_poll(struct task *task);
+/* Runs the task in the first pass after a time. There is one timer. */
+void cm_engine_set_timer(struct task *task, uint64_t when);
+/* That time, or 0. */
+uint64_t cm_engine_timer(void);
 /* Runs what has been scheduled. */
 void cm_engine_run(void);
 /* One pass over the tasks, and the source if asked. Returns whether anything happened. */

@@ -1,7 +1,7 @@
 #include "completion/handles.h"
 
-#include "base/job.h"
 #include "completion/failures.h"
+#include "completion/pending.h"
 #include "completion/progress.h"
 #include "completion/wait.h"
 
@@ -19,7 +19,9 @@ struct slot {
     _Atomic(uint64_t) finished;
     uint64_t forgotten;
     /* Of the pending operation. */
-    uint64_t ticket;
+    struct pending pending;
+    struct thread_record *user;
+    uint64_t fetches;
     uint64_t thread;
     struct site site;
     TAILQ_ENTRY(slot) link;
@@ -30,10 +32,6 @@ static struct slot slots[SLOTS];
 static uint32_t slots_ever_used;
 static TAILQ_HEAD(, slot) free_slots = TAILQ_HEAD_INITIALIZER(free_slots);
 static atomic_uint slots_taken;
-/* In order of ticket, so that a fence is not held up by what starts after it. */
-static TAILQ_HEAD(, slot) pending = TAILQ_HEAD_INITIALIZER(pending);
-static _Atomic(uint64_t) next_ticket;
-static _Atomic(uint64_t) oldest_ticket = UINT64_MAX;
 
 static struct slot *slot_of(comm_status_t handle) {
     return &slots[(uint64_t)handle % SLOTS];
@@ -73,38 +71,55 @@ static void return_slot(struct slot *slot) {
     atomic_fetch_sub_explicit(&slots_taken, 1, memory_order_relaxed);
 }
 
-static void publish_oldest(void) {
-    const struct slot *const oldest = TAILQ_FIRST(&pending);
-    /* Pairs with the fence's acquire, which must see the data of all that has finished. */
-    atomic_store_explicit(&oldest_ticket, oldest != NULL ? oldest->ticket : UINT64_MAX,
-                          memory_order_release);
+void cm_handle_log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
+                           struct site site) {
+    cm_announce(site, status, cm_reason());
+    const comm_status_t old = cm_failures_add(name, status, thread, site, cm_reason());
+    if (old >= HANDLE_MARK) {
+        slot_of(old)->forgotten = generation_of(old);
+    }
+}
+
+/* What its thread has fetched meanwhile may be from before the operation wrote it. */
+static void end_pending(struct slot *slot, const struct operation *operation) {
+    if (operation->acquires ||
+        atomic_load_explicit(&slot->user->fetches, memory_order_relaxed) != slot->fetches) {
+        thread_acquire(slot->user);
+    }
+    cm_pending_remove(&slot->pending);
+    return_slot(slot);
 }
 
 static void retire(struct operation *operation) {
     struct slot *const slot = &slots[operation->slot];
     const comm_status_t status = cm_operation_result(operation);
-    free(operation);
     if (status != COMM_OK) {
-        cm_announce(slot->site, status, cm_reason());
-        const comm_status_t old =
-            cm_failures_add(handle_in(slot), status, slot->thread, slot->site, cm_reason());
-        if (old != 0) {
-            slot_of(old)->forgotten = generation_of(old);
-        }
+        const struct thread_record *const record = slot->pending.record;
+        /* Nobody holds the handle of an aggregator's copy; its flush asks by the record's id. */
+        cm_handle_log_failure(record->is_aggregator ? (comm_status_t)record->id : handle_in(slot),
+                              status, slot->thread, slot->site);
     }
+    end_pending(slot, operation);
+    free(operation);
     /* Pairs with cm_handle_finished. */
     atomic_store_explicit(&slot->finished, generation_of(handle_in(slot)), memory_order_release);
-    TAILQ_REMOVE(&pending, slot, link);
-    publish_oldest();
-    return_slot(slot);
 }
 
-comm_status_t cm_handle_start(struct operation *operation, struct site site) {
+comm_status_t cm_handle_start_for(struct thread_record *record, struct operation *operation,
+                                  struct site site) {
     struct slot *const slot = take_slot();
-    operation->task.run(&operation->task);
-    cm_engine_run();
+    const bool gated = operation->releases && !TAILQ_EMPTY(&record->pending);
+    slot->user = cm_thread != NULL ? cm_thread : record;
+    slot->fetches = atomic_load_explicit(&slot->user->fetches, memory_order_relaxed);
+    if (!gated) {
+        operation->task.run(&operation->task);
+        cm_engine_run();
+    }
     comm_status_t result = COMM_OK;
     if (atomic_load_explicit(&operation->done, memory_order_relaxed)) {
+        if (operation->acquires) {
+            thread_acquire(slot->user);
+        }
         return_slot(slot);
         result = cm_operation_result(operation);
         free(operation);
@@ -113,15 +128,24 @@ comm_status_t cm_handle_start(struct operation *operation, struct site site) {
         operation->slot = (uint32_t)(slot - slots);
         slot->site = site;
         slot->thread = cm_failures_thread();
-        slot->ticket = atomic_fetch_add_explicit(&next_ticket, 1, memory_order_relaxed);
         atomic_fetch_add_explicit(&slot->issued, 1, memory_order_relaxed);
-        TAILQ_INSERT_TAIL(&pending, slot, link);
-        publish_oldest();
+        cm_pending_add(&slot->pending, record, gated ? &operation->task : NULL);
+        communication_thread_v1.unsettled = 1;
         result = handle_in(slot);
     }
     cm_engine_unlock();
     cm_progress_hand_back();
     return result;
+}
+
+comm_status_t cm_handle_start(struct operation *operation, struct site site) {
+    struct thread_record *const record = cm_thread_record();
+    if (record == NULL) {
+        const comm_status_t status = cm_operation_run(operation);
+        free(operation);
+        return status;
+    }
+    return cm_handle_start_for(record, operation, site);
 }
 
 comm_status_t cm_handle_check(comm_status_t handle) {
@@ -155,34 +179,4 @@ comm_status_t cm_handle_result(comm_status_t handle, struct site site) {
                                        handle));
     }
     return status;
-}
-
-static bool tickets_served(void *limit) {
-    return atomic_load_explicit(&oldest_ticket, memory_order_acquire) >= *(const uint64_t *)limit;
-}
-
-void cm_complete_pending(void) {
-    uint64_t limit = atomic_load_explicit(&next_ticket, memory_order_relaxed);
-    if (!tickets_served(&limit)) {
-        cm_wait(&(const struct wait){.done = tickets_served, .context = &limit});
-    }
-    atomic_thread_fence(memory_order_seq_cst);
-}
-
-comm_status_t cm_fence(void) {
-    static _Thread_local uint64_t failures_seen;
-    cm_complete_pending();
-    if (cm_failures_count() == 0 || cm_failures_count() == failures_seen) {
-        return COMM_OK;
-    }
-    cm_engine_lock();
-    failures_seen = cm_failures_count();
-    const comm_status_t status = cm_failures_take_all();
-    cm_engine_unlock();
-    return status;
-}
-
-comm_status_t communication_fence(const char *file, int32_t line) {
-    const comm_status_t status = job_check_running();
-    return status == COMM_OK ? cm_fence() : cm_report((struct site){file, line}, status);
 }

@@ -1,12 +1,17 @@
-/* Nonblocking operations and the fence. Every call is made without the engine's lock. */
+/* Nonblocking operations. Unless it says otherwise, each call is made without the engine's lock. */
 #ifndef CM_COMPLETION_HANDLES_H
 #define CM_COMPLETION_HANDLES_H
 
 #include "completion/operation.h"
+#include "completion/thread.h"
 
 /* Starts an operation that is the first member of a malloc'd block, and takes over the block.
  * Returns a handle, or the explained result if it finished at once. May wait for a free slot. */
 comm_status_t cm_handle_start(struct operation *operation, struct site site);
+
+/* The same for a given record, which may be an aggregator's. */
+comm_status_t cm_handle_start_for(struct thread_record *record, struct operation *operation,
+                                  struct site site);
 
 /* Whether a positive status came from cm_handle_start. If not, that is explained. */
 comm_status_t cm_handle_check(comm_status_t handle);
@@ -16,10 +21,9 @@ bool cm_handle_finished(comm_status_t handle);
 /* A finished handle's result. An error has been printed, and becomes this thread's last. */
 comm_status_t cm_handle_result(comm_status_t handle, struct site site);
 
-/* Completes what was started before the call, and orders memory. Failures stay for cm_fence. */
-void cm_complete_pending(void);
-
-/* comm_fence. Its error is like cm_handle_result's. */
-comm_status_t cm_fence(void);
+/* With the lock: prints a failure that is explained on this thread, and keeps it for the fence
+ * under a handle or a record's id. */
+void cm_handle_log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
+                           struct site site);
 
 #endif

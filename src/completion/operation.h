@@ -13,6 +13,9 @@ struct operation {
     char *reason;
     /* It does not use the network, as far as its first steps could tell. */
     bool nearby;
+    /* With a handle: it starts after its thread's earlier work; its end is an acquire. */
+    bool releases;
+    bool acquires;
     atomic_bool done;
     /* If set, takes over the operation when it finishes. */
     void (*finished)(struct operation *operation);

@@ -69,7 +69,6 @@ static void nap_while_callers_are_busy(void) {
 /* Serves until callers take over. */
 static void serve(void) {
     const int source_fd = cm_engine_source() != NULL ? cm_engine_source()->fd : -1;
-    const struct timespec task_poll = timespec_of(TASK_POLL_NS);
     unsigned before = 0;
     uint64_t count_until = 0;
     uint64_t linger_until = 0;
@@ -90,9 +89,13 @@ static void serve(void) {
         const bool lingering = eventful || clock_ns() < linger_until;
         const bool armed = !lingering && cm_engine_arm();
         atomic_store_explicit(&asleep, armed, memory_order_relaxed);
+        const uint64_t timer = cm_engine_timer();
         cm_engine_unlock();
         if (armed) {
-            sleep_on(source_fd, cm_engine_has_tasks() ? &task_poll : NULL);
+            const bool has_tasks = cm_engine_has_tasks();
+            const struct timespec limit =
+                timespec_of(has_tasks ? TASK_POLL_NS : timer - smaller(timer, clock_ns()));
+            sleep_on(source_fd, has_tasks || timer != 0 ? &limit : NULL);
             atomic_store_explicit(&asleep, false, memory_order_relaxed);
         } else if (!lingering || cm_job.oversubscribed) {
             sched_yield();

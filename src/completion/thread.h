@@ -10,12 +10,13 @@
 
 struct cache;
 struct packer;
-struct pending;
+TAILQ_HEAD(pending_list, pending);
 
 /* It outlives its thread, and once idle is given to a later one. */
 struct thread_record {
     /* In the registry, which only grows and is read without a lock. */
     struct thread_record *next;
+    bool is_aggregator;
     /* Rises at each acquire, from any thread. What was cached under an earlier value is stale. */
     _Atomic(uint64_t) epoch;
     /* How many fetches its cache has started. Only its thread writes this. */
@@ -27,11 +28,11 @@ struct thread_record {
 
     /* The rest needs the engine's lock. */
     bool in_use;
-    /* Whose failures these are: see cm_failures_thread. */
-    uint64_t owner;
+    /* Names its failures in the log. */
+    uint64_t id;
     struct packer *packer;
     /* What it has under way, oldest first. */
-    TAILQ_HEAD(, pending) pending;
+    struct pending_list pending;
     _Atomic(uint64_t) oldest_ticket;
 };
 
@@ -41,6 +42,24 @@ extern _Thread_local struct thread_record *cm_thread;
 /* This thread's, made if need be; NULL, explained, if memory is short. Without the engine's lock.
  */
 struct thread_record *cm_thread_record(void);
+
+/* What the batches do for a record, under the engine's lock. */
+struct buffer_hooks {
+    /* Sends all that it has buffered. */
+    void (*send)(struct thread_record *record);
+    /* Also gives up its buffers. */
+    void (*vacate)(struct thread_record *record);
+};
+
+void cm_thread_set_hooks(const struct buffer_hooks *buffer_hooks);
+
+/* These are called without the lock. Taking may give NULL, explained. */
+struct thread_record *cm_record_take(bool is_aggregator);
+void cm_record_send(struct thread_record *record);
+void cm_record_return(struct thread_record *record);
+
+/* With the lock: gives it a new id, which no earlier failure has. */
+void cm_record_rename(struct thread_record *record);
 
 /* The head of the registry. */
 struct thread_record *cm_thread_records(void);

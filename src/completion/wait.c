@@ -64,7 +64,8 @@ bool cm_wait(const struct wait *wait) {
             set_polling(&polling, false);
             cm_progress_hand_back();
             cm_progress_rouse();
-            if (cm_doorbell_sleep(wait->done, wait->context, SLEEP_NS)) {
+            if (cm_doorbell_sleep(wait->done, wait->context,
+                                  wait->look_ns != 0 ? wait->look_ns : SLEEP_NS)) {
                 last_event = clock_ns();
             }
         } else {

@@ -13,6 +13,8 @@ struct wait {
     bool nearby;
     /* Gives up after this long; 0 for never. */
     uint64_t limit_ns;
+    /* If not 0, it can become done without a ring, and sleeps no longer than this. */
+    uint64_t look_ns;
 };
 
 /* Called without the lock. Returns false if it gave up.

@@ -1,5 +1,6 @@
 /* The public calls that test and wait for handles. */
 #include "base/job.h"
+#include "completion/fence.h"
 #include "completion/handles.h"
 #include "completion/wait.h"
 
@@ -26,6 +27,7 @@ static comm_status_t settle(comm_status_t status, bool blocking, struct site sit
     if (cm_report(site, job_check_running()) != COMM_OK) {
         return COMM_ERR_STATE;
     }
+    cm_send_own();
     if (status <= 0) {
         return status == COMM_REPORTED ? COMM_OK : status;
     }
@@ -93,6 +95,7 @@ comm_status_t communication_wait_any(comm_status_t statuses[], size_t count, siz
         return cm_report(site, EXPLAIN(COMM_ERR_ARGUMENT,
                                        "index is NULL; give a place for the entry's position"));
     }
+    cm_send_own();
     struct statuses search = {statuses, count, count};
     cm_wait(&(const struct wait){.done = find_reportable, .context = &search});
     *index = search.found;

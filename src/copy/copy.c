@@ -1,5 +1,11 @@
 /* The public copy, for whatever the inline path passes on. */
+#include "copy/copy.h"
+
 #include "base/job.h"
+#include "base/settings.h"
+#include "batch/behind.h"
+#include "batch/unordered.h"
+#include "cache/cache.h"
 #include "completion/handles.h"
 #include "completion/progress.h"
 #include "memory/address.h"
@@ -12,8 +18,8 @@
 /* A nonblocking copy of this size is worth waking the progress thread for. */
 #define ROUSE_BYTES (256 * KIB)
 
-static comm_status_t check(const void *dst, const void *src, size_t count, size_t size,
-                           comm_flags_t flags, size_t *bytes) {
+comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size_t size,
+                            comm_flags_t flags, size_t *bytes) {
     if (job_check_running() != COMM_OK) {
         return COMM_ERR_STATE;
     }
@@ -41,22 +47,42 @@ static bool host_address(struct end end, size_t bytes, uintptr_t *address) {
                                   : end.kind == END_HOST;
 }
 
-static comm_status_t start_nonblocking(struct end dst, struct end src, size_t bytes,
-                                       struct site site) {
+static comm_status_t start_nonblocking(struct thread_record *record, struct end dst, struct end src,
+                                       size_t bytes, struct site site) {
     struct transfer *const transfer = malloc(sizeof *transfer);
     if (transfer == NULL) {
         return EXPLAIN(COMM_ERR_MEMORY, "no memory to start a copy");
     }
     cm_transfer_prepare(transfer, dst, src, bytes);
-    const comm_status_t status = cm_handle_start(&transfer->operation, site);
+    const comm_status_t status = record != NULL
+                                     ? cm_handle_start_for(record, &transfer->operation, site)
+                                     : cm_handle_start(&transfer->operation, site);
     if (status > 0 && bytes >= ROUSE_BYTES) {
         cm_progress_rouse();
     }
     return status;
 }
 
-static comm_status_t copy(const void *dst_pointer, const void *src_pointer, size_t bytes,
-                          comm_flags_t flags, struct site site) {
+/* The cache takes a small copy between host memory here and a global pointer. */
+static comm_status_t copy_cached(struct end dst, struct end src, size_t bytes, struct site site) {
+    uintptr_t host = 0;
+    if (src.kind == END_REMOTE && host_address(dst, bytes, &host)) {
+        return cm_cache_read((void *)host, (uintptr_t)src.address, bytes, site);
+    }
+    return dst.kind == END_REMOTE && host_address(src, bytes, &host)
+               ? cm_cache_write((uintptr_t)dst.address, (const void *)host, bytes, site)
+               : CACHE_DECLINED;
+}
+
+static bool wants_cache(comm_flags_t flags) {
+    return flags == COMM_CACHED ? cm_settings.cache != CACHE_NEVER
+                                : flags == 0 && cm_settings.cache == CACHE_ON;
+}
+
+/* A copy that no batch takes. `record` is NULL for this thread's. */
+static comm_status_t copy(struct thread_record *record, const void *dst_pointer,
+                          const void *src_pointer, size_t bytes, comm_flags_t flags,
+                          struct site site) {
     struct end dst;
     struct end src;
     comm_status_t status = cm_end_of(dst_pointer, &dst);
@@ -69,22 +95,59 @@ static comm_status_t copy(const void *dst_pointer, const void *src_pointer, size
         communication_inline_move(to, from, bytes);
         return COMM_OK;
     }
-    if ((flags & COMM_NONBLOCKING) != 0) {
-        status = start_nonblocking(dst, src, bytes, site);
-        return status > 0 && (flags & COMM_UNORDERED) != 0 ? COMM_OK : status;
+    if (bytes <= SMALL_BYTES && wants_cache(flags) &&
+        (status = copy_cached(dst, src, bytes, site)) != CACHE_DECLINED) {
+        return status;
+    }
+    cm_cache_bypass((uintptr_t)dst_pointer, bytes, true);
+    cm_cache_bypass((uintptr_t)src_pointer, bytes, false);
+    /* An unordered copy must be done with plain host memory on return. */
+    if ((flags & COMM_NONBLOCKING) != 0 ||
+        ((flags & COMM_UNORDERED) != 0 && src.kind != END_HOST)) {
+        return start_nonblocking(record, dst, src, bytes, site);
     }
     struct transfer transfer;
     cm_transfer_prepare(&transfer, dst, src, bytes);
     return cm_operation_run(&transfer.operation);
 }
 
+comm_status_t cm_copy_now(void *dst, const void *src, size_t bytes) {
+    return copy(NULL, dst, src, bytes, COMM_UNCACHED, (struct site){0});
+}
+
+comm_status_t cm_copy_unordered(struct thread_record *record, void *dst, const void *src,
+                                size_t bytes, comm_flags_t flags, struct site site) {
+    struct place to;
+    struct place from;
+    const bool may_wait = (flags & COMM_NONBLOCKING) == 0;
+    comm_status_t status =
+        bytes <= SMALL_BYTES ? cm_place_of(dst, bytes, may_wait, &to) : REACH_UNKNOWN;
+    if (status == COMM_OK) {
+        status = cm_place_of(src, bytes, may_wait, &from);
+    }
+    if (status < 0) {
+        return status;
+    }
+    if (status == REACH_UNKNOWN || (place_is_host(&to) && place_is_host(&from))) {
+        return copy(record, dst, src, bytes, flags, site);
+    }
+    cm_cache_bypass((uintptr_t)dst, bytes, true);
+    cm_cache_bypass((uintptr_t)src, bytes, false);
+    return cm_unordered_copy(record, &to, &from, bytes, site);
+}
+
 comm_status_t communication_copy(void *dst, const void *src, size_t count, size_t size,
                                  comm_flags_t flags, const char *file, int32_t line) {
     const struct site site = {file, line};
     size_t bytes = 0;
-    comm_status_t status = check(dst, src, count, size, flags, &bytes);
-    if (status == COMM_OK && bytes > 0) {
-        status = copy(dst, src, bytes, flags, site);
+    comm_status_t status = cm_copy_check(dst, src, count, size, flags, &bytes);
+    if (status == COMM_OK && bytes > 0 && (flags & COMM_UNORDERED) != 0) {
+        struct thread_record *const record = cm_thread_record();
+        status = record != NULL ? cm_copy_unordered(record, dst, src, bytes, flags, site)
+                                : COMM_ERR_MEMORY;
+        status = status > 0 ? COMM_OK : status;
+    } else if (status == COMM_OK && bytes > 0) {
+        status = copy(NULL, dst, src, bytes, flags, site);
     }
     return status >= 0 ? status : cm_report(site, status);
 }

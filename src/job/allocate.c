@@ -1,7 +1,7 @@
 /* The public calls that allocate and free. */
 #include "base/job.h"
 #include "collective/agree.h"
-#include "completion/handles.h"
+#include "completion/fence.h"
 #include "gpu/devices.h"
 #include "job/release.h"
 #include "memory/headroom.h"

@@ -1,6 +1,6 @@
 /* The public calls that expose existing memory. */
 #include "base/job.h"
-#include "completion/handles.h"
+#include "completion/fence.h"
 #include "job/release.h"
 #include "memory/address.h"
 #include "memory/holding.h"

@@ -2,9 +2,12 @@
 #include "config.h"
 
 #include "base/settings.h"
+#include "batch/serve.h"
+#include "batch/unordered.h"
+#include "cache/cache.h"
 #include "collective/agree.h"
 #include "completion/failures.h"
-#include "completion/handles.h"
+#include "completion/fence.h"
 #include "completion/progress.h"
 #include "gpu/devices.h"
 #include "job/card.h"
@@ -44,6 +47,7 @@ const char *communication_build(void) {
 static void disown_child(void) {
     if (job_state() == JOB_RUNNING) {
         atomic_store(&cm_job.state, JOB_FORKED);
+        communication_thread_v1 = (struct communication_thread){0};
         memset(&communication_table_v1, 0, sizeof communication_table_v1);
     }
 }
@@ -70,6 +74,8 @@ static comm_status_t open_parts(struct member *self, struct transport_facts *fac
     cm_serve_open();
     cm_shapes_open();
     cm_signal_open();
+    cm_batch_serve_open();
+    cm_unordered_open();
     if ((status = cm_regions_open()) != COMM_OK || (status = cm_segment_open(self)) != COMM_OK ||
         (cm_job.size > 1 && (status = cm_network_open(cm_cards_find_address, facts)) != COMM_OK)) {
         return status;
@@ -93,6 +99,7 @@ static void release_holdings(void) {
 static void close_parts(void) {
     cm_progress_stop();
     cm_network_close(cm_unregister_all);
+    cm_caches_close();
     release_holdings();
     cm_gpu_close_devices();
     cm_plain_close();
@@ -174,6 +181,7 @@ static comm_status_t part_from_peers(void) {
         return status;
     }
     cm_serve_drain();
+    cm_batch_serve_drain();
     cm_shapes_drain();
     cm_detach_all();
     status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
@@ -185,6 +193,8 @@ static comm_status_t part_from_peers(void) {
 
 static comm_status_t stop(struct site site) {
     const comm_status_t released = cm_fence();
+    cm_caches_drain();
+    cm_unordered_close();
     const comm_status_t parted = cm_report(site, part_from_peers());
     atomic_store_explicit(&cm_job.state, JOB_FINALIZED, memory_order_release);
     cm_progress_stop();

@@ -1,6 +1,6 @@
 #include "job/release.h"
 
-#include "completion/handles.h"
+#include "completion/fence.h"
 #include "memory/attach.h"
 
 comm_status_t cm_release_agree(enum occasion occasion, comm_status_t own, uint64_t offset) {

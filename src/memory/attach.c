@@ -147,11 +147,15 @@ static comm_status_t discover(struct attaching *attaching, uint64_t global) {
     struct descriptor descriptor;
     if (own == NULL || !describe_twin(own, locale, &descriptor) ||
         !is_plausible(&descriptor, global)) {
-        return ask_owner(attaching, locale, global);
+        return attaching != NULL ? ask_owner(attaching, locale, global) : ATTACH_PENDING;
     }
     return cm_region_add(locale, &descriptor) != NULL
                ? COMM_OK
                : EXPLAIN(COMM_ERR_MEMORY, "no memory to record a region of locale %d", locale);
+}
+
+bool cm_attach_without_asking(uint64_t global) {
+    return cm_region_find(global) != NULL || discover(NULL, global) != ATTACH_PENDING;
 }
 
 static void map(struct region *region) {

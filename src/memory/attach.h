@@ -24,6 +24,9 @@ void cm_attach_open(void);
  * explained error, or ATTACH_PENDING. It needs the engine's lock, and may drop it meanwhile. */
 comm_status_t cm_attach(struct attaching *attaching, uint64_t global, size_t bytes);
 
+/* Whether cm_attach can answer without asking the owner. Needs the lock. */
+bool cm_attach_without_asking(uint64_t global);
+
 /* These are called without the lock. */
 
 /* Drops every peer's symmetric region at an offset. */

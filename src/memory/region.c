@@ -28,6 +28,7 @@ struct communication_table communication_table_v1;
 
 /* Each pointer is stored with release and loaded with acquire, for readers without the lock. */
 static _Atomic(struct directory *) *by_locale;
+static _Atomic(uint64_t) version = 1;
 static SLIST_HEAD(, directory) directories = SLIST_HEAD_INITIALIZER(directories);
 
 comm_status_t cm_regions_open(void) {
@@ -110,7 +111,12 @@ void cm_region_settle(struct region *region, char *address, int device) {
     }
 }
 
+uint64_t cm_regions_version(void) {
+    return atomic_load_explicit(&version, memory_order_relaxed);
+}
+
 void cm_region_unlist(struct region *region) {
+    atomic_fetch_add_explicit(&version, 1, memory_order_relaxed);
     __atomic_store_n(&region->window.bytes, 0, __ATOMIC_RELAXED);
     list_as(region, NULL);
 }

@@ -80,6 +80,9 @@ void cm_region_settle(struct region *region, char *address, int device);
 /* Afterwards it is not found. Those who have pinned it can go on. */
 void cm_region_unlist(struct region *region);
 
+/* Rises whenever a region is unlisted, and is never 0. It needs no lock. */
+uint64_t cm_regions_version(void);
+
 /* The region whose offsets include a global address of a valid locale, or NULL. Without the lock,
  * only its window may be read. */
 struct region *cm_region_find(uint64_t global);

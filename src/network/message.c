@@ -26,8 +26,9 @@ const char *cm_message_decode(const struct arrival *arrival, struct incoming *me
         return "its type or stream is unknown";
     }
     const bool bulk = header->stream == STREAM_NONE &&
-                      (header->type == MESSAGE_PUT || header->type == MESSAGE_REPLY ||
-                       header->type == MESSAGE_SHAPE_PUT || header->type == MESSAGE_SHAPE_GET);
+                      (header->type == MESSAGE_PUT || header->type == MESSAGE_LANE ||
+                       header->type == MESSAGE_REPLY || header->type == MESSAGE_SHAPE_PUT ||
+                       header->type == MESSAGE_SHAPE_GET);
     if (header->payload_bytes != arrival->payload_bytes ||
         header->payload_bytes > (bulk ? PIECE_BYTES : EAGER_BYTES) ||
         (arrival->offer != NULL) != (header->payload_bytes > EAGER_BYTES)) {

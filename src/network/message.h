@@ -24,6 +24,10 @@ enum message_type {
     MESSAGE_SHAPE_PUT,
     MESSAGE_SHAPE_GET,
     MESSAGE_SHAPE_FORWARD,
+    /* These three are laid out as batch/wire.h says. */
+    MESSAGE_BATCH,
+    MESSAGE_LANE,
+    MESSAGE_RELAY,
     MESSAGE_TYPES
 };
 
@@ -31,6 +35,7 @@ enum message_type {
 enum stream {
     STREAM_NONE,
     STREAM_CONTROL,
+    STREAM_BEHIND,
     STREAMS
 };
 
@@ -44,6 +49,8 @@ struct message_header {
     uint32_t payload_bytes;
     /* Chosen by a request, and echoed by its reply. */
     uint64_t token;
+    /* If not 0, the token of a request that this message also answers, with success and no data. */
+    uint64_t acknowledged;
     uint64_t arguments[3];
 };
 

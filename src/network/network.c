@@ -20,6 +20,14 @@ static void link_failed(void *peer) {
     cm_peer_lose(peer, COMM_ERR_PEER_LOST);
 }
 
+static unsigned progress(void) {
+    return cm_acknowledgements_send(false) + cm_transport->progress();
+}
+
+static bool arm(void) {
+    return cm_acknowledgements_send(true) == 0 && cm_transport->arm();
+}
+
 static void expire(void) {
     const uint64_t now = clock_ns();
     struct peer *peer = NULL;
@@ -52,7 +60,7 @@ comm_status_t cm_network_open(address_finder_t find_address, struct transport_fa
     }
     is_open = true;
     *facts = own_facts;
-    source = (struct engine_source){cm_transport->progress, cm_transport->arm, expire, facts->fd};
+    source = (struct engine_source){progress, arm, expire, facts->fd};
     cm_engine_set_source(&source);
     return COMM_OK;
 }

@@ -75,6 +75,11 @@ void cm_network_accept(struct incoming *message, struct buffer into, struct comp
 /* Answers a request, with a copy of a small payload. Replies need no credits. */
 void cm_network_reply(const struct message_header *request, comm_status_t status,
                       const void *payload, size_t bytes);
+/* Answers with success and no data: by the next message to that peer, if one is expected soon. */
+void cm_network_acknowledge(const struct message_header *request);
+/* Counts the threads that will probably send something once a message arrives. No lock is needed.
+ */
+void cm_network_expect_traffic(int change);
 /* Answers with a payload that is in use, like `reply`, until the completion. */
 void cm_network_reply_with(const struct message_header *request, struct outgoing *reply,
                            struct buffer payload, struct completion *completion);

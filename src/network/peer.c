@@ -139,6 +139,7 @@ void cm_peer_send(struct peer *peer, struct outgoing *message) {
     header->job_key = cm_job.key;
     header->version = PROTOCOL_VERSION;
     header->source = cm_job.here;
+    header->acknowledged = cm_acknowledgement_take(peer);
     header->sequence = peer->sent[header->stream]++;
     header->payload_bytes = (uint32_t)message->payload.bytes;
     if (peer->link != NULL || peer->loss != COMM_OK) {

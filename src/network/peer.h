@@ -49,6 +49,11 @@ struct peer {
     uint32_t handled[STREAMS];
     struct early_message *early;
 
+    /* A request of its own whose reply waits for a ride. */
+    uint64_t owed_token;
+    uint64_t owed_since;
+    TAILQ_ENTRY(peer) link_in_owed;
+
     bool said_goodbye;
     /* Once lost: the status for what was in flight, and why. */
     comm_status_t loss;
@@ -77,6 +82,12 @@ void cm_requests_take_reply(struct incoming *reply);
 bool cm_requests_in_flight(const struct peer *peer);
 /* Ends a lost peer's requests, each as soon as the transport has let go of its buffers. */
 void cm_requests_abandon(struct peer *peer);
+
+/* acknowledge.c */
+/* The token to acknowledge in a message to the peer, or 0. */
+uint64_t cm_acknowledgement_take(struct peer *peer);
+/* Sends those that have waited long enough, or all. Returns how many. */
+unsigned cm_acknowledgements_send(bool all);
 
 /* receive.c */
 bool cm_receive(const struct arrival *arrival);

@@ -59,6 +59,11 @@ bool cm_receive(const struct arrival *arrival) {
     if (peer->loss != COMM_OK) {
         return false;
     }
+    if (header->acknowledged != 0) {
+        cm_requests_take_reply(&(struct incoming){.header = {.type = MESSAGE_REPLY,
+                                                             .source = header->source,
+                                                             .token = header->acknowledged}});
+    }
     if (header->stream == STREAM_NONE) {
         handlers[header->type](&message);
     } else if (header->sequence == peer->handled[header->stream]) {

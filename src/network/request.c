@@ -11,8 +11,9 @@
 
 static enum credit_kind kind_of(const struct request *request) {
     const uint8_t type = request->message.header.type;
-    return type == MESSAGE_FORWARD || type == MESSAGE_SHAPE_FORWARD ? CREDIT_FORWARD
-                                                                    : CREDIT_REQUEST;
+    return type == MESSAGE_FORWARD || type == MESSAGE_RELAY || type == MESSAGE_SHAPE_FORWARD
+               ? CREDIT_FORWARD
+               : CREDIT_REQUEST;
 }
 
 static unsigned cost_of(const struct request *request) {
@@ -47,7 +48,8 @@ static void issue(struct peer *peer, struct request *request) {
     peer->credits_used[kind_of(request)] += cost_of(request);
     header->token = ++peer->tokens << TOKEN_SLOT_BITS | slot;
     counter_add(COUNTER_NETWORK_MESSAGES, 1);
-    if (header->type == MESSAGE_PUT || header->type == MESSAGE_GET ||
+    if (header->type == MESSAGE_BATCH || header->type == MESSAGE_LANE ||
+        header->type == MESSAGE_PUT || header->type == MESSAGE_GET ||
         header->type == MESSAGE_SHAPE_PUT || header->type == MESSAGE_SHAPE_GET) {
         counter_add(COUNTER_NETWORK_BYTES, request->message.payload.bytes + request->reply.bytes);
     }

@@ -6,7 +6,7 @@
 
 /* A locked instruction waits out each cache miss, so on a region this large an unordered atomic is
  * faster in a batch, which prefetches. */
-#define COMM_DETAIL_BATCHED_REGION_BYTES (UINT64_C(4) << 20)
+#define COMM_DETAIL_BATCHED_REGION_BYTES (UINT64_C(17) << 20)
 
 COMM_DETAIL_INLINE int communication_type_is_real(comm_type_t type) {
     return type == COMM_TYPE_FLOAT || type == COMM_TYPE_DOUBLE;

@@ -1,0 +1,353 @@
+/* Collecting operations in a record's open batches, and sending them in time. */
+#include "batch/packer.h"
+
+#include "base/budget.h"
+#include "base/job.h"
+#include "batch/behind.h"
+#include "batch/unordered.h"
+#include "completion/failures.h"
+#include "completion/handles.h"
+#include "completion/progress.h"
+#include "completion/wait.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+/* With the progress thread's naps, a buffered operation then leaves within 10 ms. */
+#define TICK_NS (4 * MILLISECOND)
+#define MIN_BATCH_BYTES (2 * KIB)
+#define MAX_SLOTS 1024
+
+/* One operation on its way into a batch: a copy, or with `update` an atomic on `dst`. */
+struct addition {
+    struct batch_key key;
+    const struct place *dst;
+    const struct place *src;
+    size_t bytes;
+    const struct word_update *update;
+    const struct place *old;
+};
+
+static void tick(struct task *task);
+
+static struct task timer = {.run = tick};
+static bool timer_is_set;
+
+static void lock_batches(struct packer *packer) {
+    while (atomic_flag_test_and_set_explicit(&packer->busy, memory_order_acquire)) {
+        sched_yield();
+    }
+}
+
+static void unlock_batches(struct packer *packer) {
+    atomic_flag_clear_explicit(&packer->busy, memory_order_release);
+}
+
+struct packer *cm_packer_of(struct thread_record *record) {
+    if (record->packer != NULL) {
+        return record->packer;
+    }
+    size_t slots = 16;
+    while (slots < 4 * (size_t)cm_job.size && slots < MAX_SLOTS) {
+        slots *= 2;
+    }
+    struct packer *const packer = calloc(1, sizeof *packer + slots * sizeof(struct batch *));
+    if (packer == NULL) {
+        return EXPLAIN(NULL, "no memory to buffer copies");
+    }
+    packer->record = record;
+    packer->slots = slots;
+    packer->open = (struct batch **)(void *)(packer + 1);
+    cm_engine_lock();
+    record->packer = packer;
+    cm_engine_unlock();
+    return packer;
+}
+
+/* ---- Sending ---- */
+
+void cm_packer_fail(struct packer *packer, comm_status_t status, uint64_t thread,
+                    struct site site) {
+    if (status != COMM_OK) {
+        cm_handle_log_failure((comm_status_t)packer->record->id, status, thread, site);
+    }
+}
+
+static void batch_finished(struct operation *operation) {
+    struct batch *const batch = CONTAINER_OF(operation, struct batch, operation);
+    struct packer *const packer = batch->pending.record->packer;
+    cm_packer_fail(packer, cm_operation_result(operation), batch->thread, batch->site);
+    if (batch->key.kind == BATCH_BEHIND) {
+        atomic_fetch_sub_explicit(&packer->behind, 1, memory_order_release);
+    }
+    cm_budget_give(BUDGET_BATCHES, cm_batch_footprint(batch->room));
+    cm_pending_remove(&batch->pending);
+    free(batch);
+}
+
+/* Needs both locks. Scheduling keeps the order of cached writes, which gather nothing. */
+static bool send_slot(struct packer *packer, size_t slot) {
+    struct batch *const batch = packer->open[slot];
+    if (batch != NULL) {
+        packer->open[slot] = NULL;
+        batch->operation.finished = batch_finished;
+        cm_pending_add(&batch->pending, packer->record, NULL);
+        cm_engine_schedule(&batch->operation.task);
+    }
+    return batch != NULL;
+}
+
+static bool send_batches(struct packer *packer) {
+    bool any = false;
+    lock_batches(packer);
+    for (size_t slot = 0; slot < packer->slots; slot++) {
+        any |= send_slot(packer, slot);
+    }
+    unlock_batches(packer);
+    return any;
+}
+
+static void send_all(struct thread_record *record) {
+    if (record->packer != NULL) {
+        send_batches(record->packer);
+        cm_lanes_send(record->packer, false);
+    }
+}
+
+static void vacate(struct thread_record *record) {
+    if (record->packer != NULL) {
+        send_batches(record->packer);
+        cm_lanes_vacate(record->packer);
+    }
+}
+
+/* An idle record's lanes are closed, so that its next operation sets the timer again. It is looked
+ * at once more after that, for a record that was published as its lane closed. */
+static void tick(struct task *task) {
+    timer_is_set = false;
+    for (struct thread_record *record = cm_thread_records(); record != NULL;
+         record = record->next) {
+        if (atomic_load_explicit(&record->buffering, memory_order_relaxed)) {
+            struct packer *const packer = record->packer;
+            const bool had_batches = send_batches(packer);
+            const bool had_lanes = cm_lanes_send(packer, true);
+            packer->idle_ticks = had_batches || had_lanes ? 0 : packer->idle_ticks + 1;
+            timer_is_set |= packer->idle_ticks < 2;
+            atomic_store_explicit(&record->buffering, packer->idle_ticks < 2, memory_order_release);
+        }
+    }
+    if (timer_is_set) {
+        cm_engine_set_timer(task, clock_ns() + TICK_NS);
+    }
+}
+
+void cm_packer_note_buffering(struct packer *packer) {
+    packer->idle_ticks = 0;
+    atomic_store_explicit(&packer->record->buffering, true, memory_order_release);
+    if (!timer_is_set) {
+        timer_is_set = true;
+        cm_engine_set_timer(&timer, clock_ns() + TICK_NS);
+    }
+}
+
+void communication_lane_closed_v1(void) {
+    cm_engine_lock();
+    for (struct thread_record *record = cm_thread_records(); record != NULL;
+         record = record->next) {
+        if (record->packer != NULL) {
+            cm_packer_note_buffering(record->packer);
+        }
+    }
+    cm_engine_unlock();
+    cm_progress_hand_back();
+}
+
+void cm_unordered_open(void) {
+    static const struct buffer_hooks hooks = {send_all, vacate};
+    cm_thread_set_hooks(&hooks);
+}
+
+void cm_unordered_close(void) {
+    cm_engine_lock();
+    for (struct thread_record *record = cm_thread_records(); record != NULL;
+         record = record->next) {
+        vacate(record);
+    }
+    cm_engine_unlock();
+}
+
+/* ---- Collecting ---- */
+
+static size_t slot_of(const struct packer *packer, struct batch_key key) {
+    return (4 * (size_t)key.locale + key.kind + 28 * (size_t)key.far_locale) & (packer->slots - 1);
+}
+
+static bool add_to(struct batch *batch, const struct addition *addition) {
+    const struct batch_key key = addition->key;
+    if (batch == NULL || batch->key.kind != key.kind || batch->key.locale != key.locale ||
+        batch->key.far_locale != key.far_locale) {
+        return false;
+    }
+    return addition->update != NULL
+               ? cm_batch_add_atomic(batch, addition->dst, addition->update, addition->old)
+               : cm_batch_add_copy(batch, addition->dst, addition->src, addition->bytes);
+}
+
+/* Small enough that there can be two for each locale. */
+static struct batch_room room_for(const struct packer *packer, enum batch_kind kind) {
+    const size_t fair = cm_budget_share(BUDGET_BATCHES) / (8 * (size_t)cm_job.size);
+    const size_t wanted = packer->buffer_bytes != 0 ? smaller(packer->buffer_bytes, fair) : fair;
+    const size_t bytes = larger(MIN_BATCH_BYTES, smaller(wanted, BATCH_BYTES));
+    const bool delivers = kind == BATCH_LOCAL || kind == BATCH_REMOTE;
+    return (struct batch_room){bytes, kind == BATCH_REMOTE ? bytes - sizeof(struct outcome) : 0,
+                               delivers ? bytes * BATCH_MOVES / BATCH_BYTES : 0};
+}
+
+static bool budget_allows(void *bytes) {
+    return cm_budget_has(BUDGET_BATCHES, *(const size_t *)bytes);
+}
+
+/* Every batch gives its memory back once sent, whichever thread has opened it. */
+static void take_budget(size_t bytes) {
+    while (!cm_budget_take(BUDGET_BATCHES, bytes)) {
+        cm_engine_lock();
+        for (struct thread_record *record = cm_thread_records(); record != NULL;
+             record = record->next) {
+            if (record->packer != NULL) {
+                send_batches(record->packer);
+            }
+        }
+        cm_engine_run();
+        cm_engine_unlock();
+        cm_wait(&(const struct wait){.done = budget_allows, .context = &bytes});
+    }
+}
+
+static comm_status_t add_to_new(struct packer *packer, const struct addition *addition,
+                                struct site site) {
+    const struct batch_room room = room_for(packer, addition->key.kind);
+    take_budget(cm_batch_footprint(room));
+    struct batch *const batch = cm_batch_create(addition->key, room);
+    if (batch == NULL) {
+        cm_budget_give(BUDGET_BATCHES, cm_batch_footprint(room));
+        return COMM_ERR_MEMORY;
+    }
+    batch->site = site;
+    batch->thread = cm_failures_thread();
+    add_to(batch, addition);
+    if (addition->key.kind == BATCH_BEHIND) {
+        atomic_fetch_add_explicit(&packer->behind, 1, memory_order_relaxed);
+    }
+    const size_t slot = slot_of(packer, addition->key);
+    cm_engine_lock();
+    lock_batches(packer);
+    const bool sent = send_slot(packer, slot);
+    packer->open[slot] = batch;
+    unlock_batches(packer);
+    cm_packer_note_buffering(packer);
+    /* Taking replies here lets the few batches in use stay in the CPU's cache. */
+    cm_engine_pass(sent);
+    cm_engine_unlock();
+    cm_progress_hand_back();
+    return COMM_OK;
+}
+
+static comm_status_t add(struct packer *packer, const struct addition *addition, struct site site) {
+    lock_batches(packer);
+    const bool added = add_to(packer->open[slot_of(packer, addition->key)], addition);
+    unlock_batches(packer);
+    return added ? COMM_OK : add_to_new(packer, addition, site);
+}
+
+static void open_inline_path(struct packer *packer) {
+    struct communication_thread *const thread = &communication_thread_v1;
+    thread->unsettled = 1;
+    if (packer->record->is_aggregator) {
+        packer->aggregator.lanes = packer->lanes;
+    } else if (!thread->writes_behind) {
+        thread->lanes = packer->lanes;
+    }
+}
+
+comm_status_t cm_unordered_copy(struct thread_record *record, const struct place *dst,
+                                const struct place *src, size_t bytes, struct site site) {
+    struct packer *const packer = cm_packer_of(record);
+    if (packer == NULL) {
+        return COMM_ERR_MEMORY;
+    }
+    const bool put = dst->address == NULL && place_is_host(src);
+    const bool get = src->address == NULL && place_is_host(dst);
+    bool taken = false;
+    if ((bytes == 8 || bytes == 4) && (put || get)) {
+        const struct word_update update = {
+            .operation = put ? COMM_ATOMIC_STORE : COMM_ATOMIC_LOAD,
+            .type = bytes == 8 ? COMM_TYPE_UINT64 : COMM_TYPE_UINT32,
+            .operand = put ? communication_word_read((uintptr_t)src->address, bytes) : 0};
+        taken = cm_lane_take(packer, put ? dst : src, &update, put ? NULL : dst->address, site);
+    }
+    open_inline_path(packer);
+    const struct addition addition = {cm_batch_key_of_copy(dst, src), dst, src, bytes, NULL, NULL};
+    return taken ? COMM_OK : add(packer, &addition, site);
+}
+
+comm_status_t cm_unordered_atomic(struct thread_record *record, const struct place *target,
+                                  const struct word_update *update, const struct place *old,
+                                  struct site site) {
+    struct packer *const packer = cm_packer_of(record);
+    if (packer == NULL) {
+        return COMM_ERR_MEMORY;
+    }
+    const struct addition addition = {cm_batch_key_of_atomic(target), target, NULL, 0, update, old};
+    const bool to_host = old == NULL || place_is_host(old);
+    const bool suits_lane = place_is_host(target)
+                                ? target->reach.bytes >= COMM_DETAIL_BATCHED_REGION_BYTES
+                                : addition.key.kind == BATCH_REMOTE;
+    const bool taken =
+        to_host && suits_lane &&
+        cm_lane_take(packer, target, update, old != NULL ? old->address : NULL, site);
+    open_inline_path(packer);
+    if (!taken && to_host && place_is_host(target)) {
+        cm_update_host(target->address, update, old != NULL ? old->address : NULL);
+        return COMM_OK;
+    }
+    return taken ? COMM_OK : add(packer, &addition, site);
+}
+
+comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const void *data,
+                              size_t bytes, struct site site) {
+    struct thread_record *const record = cm_thread_record();
+    struct packer *const packer = record != NULL ? cm_packer_of(record) : NULL;
+    if (packer == NULL) {
+        return COMM_ERR_MEMORY;
+    }
+    /* The inline path would not look for cached writes to finish first. */
+    communication_thread_v1 = (struct communication_thread){.unsettled = 1, .writes_behind = 1};
+    const struct place dst = {.global = global};
+    const struct place src = {.address = (char *)(uintptr_t)data, .device = -1};
+    const struct addition addition = {
+        {BATCH_BEHIND, reach->locale, 0}, &dst, &src, bytes, NULL, NULL};
+    return add(packer, &addition, site);
+}
+
+static bool none_behind(void *packer) {
+    /* Pairs with batch_finished. */
+    return atomic_load_explicit(&((struct packer *)packer)->behind, memory_order_acquire) == 0;
+}
+
+void cm_finish_writes_behind(int32_t locale) {
+    struct packer *const packer = cm_thread != NULL ? cm_thread->packer : NULL;
+    if (packer != NULL && !none_behind(packer)) {
+        cm_engine_lock();
+        lock_batches(packer);
+        for (size_t slot = BATCH_BEHIND; slot < packer->slots; slot += 4) {
+            send_slot(packer, slot);
+        }
+        unlock_batches(packer);
+        cm_engine_run();
+        cm_engine_unlock();
+        cm_wait(&(const struct wait){.done = none_behind, .context = packer});
+    }
+    if (locale < 0) {
+        communication_thread_v1.writes_behind = 0;
+    }
+}

@@ -1,0 +1,177 @@
+#include "batch/serve.h"
+
+#include "base/budget.h"
+#include "base/job.h"
+#include "batch/service.h"
+#include "completion/wait.h"
+
+#include <stdlib.h>
+
+TAILQ_HEAD(service_list, batch_service);
+
+/* Cached writes, which are served one batch of a peer at a time; and lanes that wait for memory. */
+static struct service_list in_order = TAILQ_HEAD_INITIALIZER(in_order);
+static struct service_list unfunded = TAILQ_HEAD_INITIALIZER(unfunded);
+static size_t funded;
+static atomic_int under_way;
+
+void cm_service_count(int change) {
+    atomic_fetch_add_explicit(&under_way, change, memory_order_release);
+    cm_engine_note_event();
+}
+
+struct region *cm_service_region(uint64_t offset, size_t bytes, struct region **last) {
+    const uint64_t global = communication_address_make((uint64_t)cm_job.here, offset);
+    if (*last == NULL || global - (*last)->window.start >= (*last)->descriptor.bytes) {
+        *last = cm_region_find(global);
+    }
+    if (*last == NULL) {
+        return NULL;
+    }
+    const uint64_t skip = global - (*last)->window.start;
+    const uint64_t limit = (*last)->descriptor.bytes;
+    return skip < limit && bytes <= limit - skip ? *last : NULL;
+}
+
+static struct batch_service *first_in_order(int32_t source) {
+    struct batch_service *service = NULL;
+    TAILQ_FOREACH (service, &in_order, link) {
+        if (service->message.header.source == source) {
+            break;
+        }
+    }
+    return service;
+}
+
+static void run_work(struct task *task) {
+    struct batch_service *const service = CONTAINER_OF(task, struct batch_service, operation.task);
+    if (service->operation.status != COMM_OK) {
+        cm_service_reply(service, service->operation.status, 0);
+    } else {
+        service->work(service);
+    }
+}
+
+static void received(struct completion *completion, comm_status_t status) {
+    struct batch_service *const service = CONTAINER_OF(completion, struct batch_service, moved);
+    cm_operation_fail(&service->operation, status);
+    cm_engine_schedule(&service->operation.task);
+}
+
+/* One lane is always let in, however small the budget. */
+static void accept_what_fits(void) {
+    while (!TAILQ_EMPTY(&unfunded)) {
+        struct batch_service *const service = TAILQ_FIRST(&unfunded);
+        const size_t payload_bytes = service->message.header.payload_bytes;
+        const size_t bytes = payload_bytes + service->result_bytes;
+        if (funded > 0 && funded + bytes > cm_budget_share(BUDGET_SERVING)) {
+            return;
+        }
+        TAILQ_REMOVE(&unfunded, service, link);
+        service->payload = malloc(bytes);
+        if (service->payload == NULL) {
+            cm_fatal("no memory to receive another locale's batch; ending the job");
+        }
+        service->results = service->payload + payload_bytes;
+        service->budgeted = bytes;
+        funded += bytes;
+        service->moved.done = received;
+        cm_network_accept(&service->message,
+                          (struct buffer){.address = service->payload, .bytes = payload_bytes},
+                          &service->moved);
+    }
+}
+
+void cm_service_begin(struct incoming *message, size_t result_bytes,
+                      void (*work)(struct batch_service *service)) {
+    const size_t payload_bytes = message->header.payload_bytes;
+    const bool offered = message->offer != NULL;
+    struct batch_service *const service =
+        malloc(sizeof *service + (offered ? 0 : payload_bytes + result_bytes));
+    if (service == NULL) {
+        cm_network_reply(&message->header, COMM_ERR_MEMORY, NULL, 0);
+        return;
+    }
+    *service = (struct batch_service){
+        .operation.task.run = run_work,
+        .message = *message,
+        .work = work,
+        .result_bytes = result_bytes,
+        .execution = {.operation = &service->operation, .then = &service->operation.task}};
+    cm_service_count(1);
+    if (offered) {
+        message->offer = NULL;
+        TAILQ_INSERT_TAIL(&unfunded, service, link);
+        accept_what_fits();
+        return;
+    }
+    service->payload = memcpy(service + 1, message->data, payload_bytes);
+    service->results = service->payload + payload_bytes;
+    if (message->header.stream == STREAM_BEHIND) {
+        TAILQ_INSERT_TAIL(&in_order, service, link);
+    }
+    if (message->header.stream != STREAM_BEHIND ||
+        first_in_order(message->header.source) == service) {
+        cm_engine_schedule(&service->operation.task);
+    }
+}
+
+static void end_service(struct task *task) {
+    struct batch_service *const service = CONTAINER_OF(task, struct batch_service, operation.task);
+    if (service->budgeted > 0) {
+        funded -= service->budgeted;
+        free(service->payload);
+        accept_what_fits();
+    }
+    free(service->operation.reason);
+    free(service);
+    cm_service_count(-1);
+}
+
+static void replied(struct completion *completion, comm_status_t status) {
+    (void)status;
+    cm_engine_schedule(&CONTAINER_OF(completion, struct batch_service, moved)->operation.task);
+}
+
+void cm_service_reply(struct batch_service *service, comm_status_t status, size_t bytes) {
+    const struct message_header *const request = &service->message.header;
+    cm_execution_unpin(&service->execution);
+    if (request->stream == STREAM_BEHIND) {
+        TAILQ_REMOVE(&in_order, service, link);
+        struct batch_service *const next = first_in_order(request->source);
+        if (next != NULL) {
+            cm_engine_schedule(&next->operation.task);
+        }
+    }
+    service->operation.task.run = end_service;
+    if (status == COMM_OK && bytes > 0) {
+        service->moved.done = replied;
+        cm_network_reply_with(request, &service->reply,
+                              (struct buffer){.address = service->results, .bytes = bytes},
+                              &service->moved);
+        return;
+    }
+    if (status == COMM_OK && request->type == MESSAGE_BATCH &&
+        request->arguments[0] == BATCH_UNHURRIED) {
+        cm_network_acknowledge(request);
+    } else {
+        cm_network_reply(request, status, NULL, 0);
+    }
+    end_service(&service->operation.task);
+}
+
+void cm_batch_serve_open(void) {
+    cm_network_on(MESSAGE_BATCH, cm_serve_batch);
+    cm_network_on(MESSAGE_LANE, cm_serve_lane);
+    cm_network_on(MESSAGE_RELAY, cm_serve_relay);
+}
+
+static bool is_idle(void *unused) {
+    (void)unused;
+    /* Pairs with cm_service_count. */
+    return atomic_load_explicit(&under_way, memory_order_acquire) == 0;
+}
+
+void cm_batch_serve_drain(void) {
+    cm_wait(&(const struct wait){.done = is_idle});
+}

@@ -1,0 +1,10 @@
+/* Serving peers' batches, lanes and relays. */
+#ifndef CM_BATCH_SERVE_H
+#define CM_BATCH_SERVE_H
+
+void cm_batch_serve_open(void);
+
+/* Without the engine's lock: waits until none is being served. */
+void cm_batch_serve_drain(void);
+
+#endif

@@ -1,0 +1,75 @@
+#include "completion/fence.h"
+
+#include "base/job.h"
+#include "completion/failures.h"
+#include "completion/pending.h"
+
+#define FOR_EACH_RECORD(record)                                                                    \
+    for (struct thread_record * (record) = cm_thread_records(); (record) != NULL;                  \
+         (record) = (record)->next)
+
+/* With no lanes, its next unordered operation goes out of line and marks it as unsettled again. */
+static void note_settled(void) {
+    communication_thread_v1 = (struct communication_thread){0};
+}
+
+void cm_complete_pending(void) {
+    FOR_EACH_RECORD(record) {
+        cm_record_send(record);
+    }
+    cm_pending_wait(NULL);
+    atomic_thread_fence(memory_order_seq_cst);
+    if (cm_thread_records() != NULL) {
+        note_settled();
+    }
+    FOR_EACH_RECORD(record) {
+        if (atomic_load_explicit(&record->cache, memory_order_relaxed) != NULL) {
+            thread_acquire(record);
+        }
+    }
+}
+
+void cm_send_own(void) {
+    if (cm_thread != NULL) {
+        cm_record_send(cm_thread);
+    }
+}
+
+void cm_complete_aggregators(void) {
+    FOR_EACH_RECORD(record) {
+        if (record->is_aggregator) {
+            cm_record_send(record);
+            cm_pending_wait(record);
+        }
+    }
+}
+
+void cm_complete_own(void) {
+    if (communication_thread_v1.unsettled) {
+        cm_send_own();
+        cm_complete_aggregators();
+        if (cm_thread != NULL) {
+            cm_pending_wait(cm_thread);
+            thread_acquire(cm_thread);
+        }
+        note_settled();
+    }
+}
+
+comm_status_t cm_fence(void) {
+    static _Thread_local uint64_t failures_seen;
+    cm_complete_pending();
+    if (cm_failures_count() == 0 || cm_failures_count() == failures_seen) {
+        return COMM_OK;
+    }
+    cm_engine_lock();
+    failures_seen = cm_failures_count();
+    const comm_status_t status = cm_failures_take_all();
+    cm_engine_unlock();
+    return status;
+}
+
+comm_status_t communication_fence(const char *file, int32_t line) {
+    const comm_status_t status = job_check_running();
+    return status == COMM_OK ? cm_fence() : cm_report((struct site){file, line}, status);
+}

@@ -1,0 +1,22 @@
+/* Releases and acquires. Every call is made without the engine's lock. */
+#ifndef CM_COMPLETION_FENCE_H
+#define CM_COMPLETION_FENCE_H
+
+#include "base/status.h"
+
+/* A release and an acquire for the whole locale. Failures stay for cm_fence. */
+void cm_complete_pending(void);
+
+/* comm_fence. An error has been printed, and becomes this thread's last. */
+comm_status_t cm_fence(void);
+
+/* Sends what this thread has buffered. */
+void cm_send_own(void);
+
+/* Completes the copies of all aggregators: which thread made them is not known. */
+void cm_complete_aggregators(void);
+
+/* A release and an acquire for this thread alone. Failures stay for cm_fence. */
+void cm_complete_own(void);
+
+#endif

@@ -1,0 +1,72 @@
+#include "memory/reach.h"
+
+#include "completion/operation.h"
+#include "memory/attach.h"
+
+#define REMEMBERED 64
+
+struct search {
+    struct operation operation;
+    struct attaching attaching;
+    uint64_t global;
+    size_t bytes;
+    struct reach *reach;
+};
+
+/* Good until any region goes. */
+struct memo {
+    uint64_t version;
+    struct reach reach;
+};
+
+static _Thread_local struct memo memos[REMEMBERED];
+
+static void search_step(struct task *task) {
+    struct search *const search = CONTAINER_OF(task, struct search, operation.task);
+    const comm_status_t status = cm_attach(&search->attaching, search->global, search->bytes);
+    if (status == ATTACH_PENDING) {
+        return;
+    }
+    struct region *const region = search->attaching.region;
+    if (status == COMM_OK) {
+        *search->reach = (struct reach){.start = region->window.start,
+                                        .bytes = region->descriptor.bytes,
+                                        .address = region->address,
+                                        .device = region->descriptor.on_gpu ? region->device : -1,
+                                        .locale = region->locale,
+                                        .on_gpu = region->descriptor.on_gpu,
+                                        .alignment = (uint8_t)region->descriptor.address};
+        region->pins--;
+    }
+    cm_operation_fail(&search->operation, status);
+    cm_operation_finish(&search->operation);
+}
+
+static bool needs_no_question(uint64_t global) {
+    cm_engine_lock();
+    const bool known = cm_attach_without_asking(global);
+    cm_engine_unlock();
+    return known;
+}
+
+comm_status_t cm_reach(uint64_t global, size_t bytes, bool may_wait, struct reach *reach) {
+    const uint64_t version = cm_regions_version();
+    struct memo *const memo =
+        &memos[communication_window_index(global) * REMEMBERED >> COMM_DETAIL_WINDOW_BITS];
+    const uint64_t skip = global - memo->reach.start;
+    if (memo->version == version && skip < memo->reach.bytes && bytes <= memo->reach.bytes - skip) {
+        *reach = memo->reach;
+        return COMM_OK;
+    }
+    if (!may_wait && !needs_no_question(global)) {
+        return REACH_UNKNOWN;
+    }
+    struct search search = {
+        .operation.task.run = search_step, .global = global, .bytes = bytes, .reach = reach};
+    search.attaching.then = &search.operation.task;
+    const comm_status_t status = cm_operation_run(&search.operation);
+    if (status == COMM_OK) {
+        *memo = (struct memo){version, *reach};
+    }
+    return status;
+}
