@@ -1,9 +1,12 @@
 tool_tests = \
 	tests/tools/bench_driver.sh \
+	tests/tools/bench_fine.sh \
 	tests/tools/comm_bench.sh \
 	tests/tools/comm_bench_options.sh \
 	tests/tools/comm_info.sh \
 	tests/tools/examples.sh \
+	tests/tools/examples_fine.sh \
+	tests/tools/examples_fine_nodes.sh \
 	tests/tools/gpu.sh \
 	tests/tools/nodes.sh
 

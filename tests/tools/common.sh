@@ -59,3 +59,12 @@ measured() {
 full_disk() {
     "$@" >/dev/full
 }
+
+# examples_verify LOCALES LAUNCH_ARGUMENT...: the examples that check themselves, on every locale.
+examples_verify() {
+    local example
+    for example in halo hash_table histogram index_gather linked_list transpose; do
+        run 0 "$launch" "${@:2}" "$top_builddir/examples/$example"
+        lines "$1" out '^locale [0-9]+ .*: verified$'
+    done
+}
