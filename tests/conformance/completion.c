@@ -2,6 +2,8 @@
 #include "batch.h"
 #include "suites.h"
 
+#include <stdlib.h>
+
 enum {
     DRIVER = 0
 };
@@ -27,6 +29,10 @@ static void *fence(void *unused) {
 
 static void by_blocking(struct transfer transfer) {
     REQUIRE_OK(comm_copy(transfer.dst, transfer.src, transfer.bytes, 0));
+    /* Flags 0 may then mean COMM_CACHED, which others see only after a release. */
+    if (getenv("COMM_CACHE")) {
+        fence(NULL);
+    }
 }
 
 static void by_uncached(struct transfer transfer) {
@@ -163,7 +169,7 @@ START_TEST(a_polling_copy_is_not_hoisted) {
     }
     const uint64_t *global = comm_on(word, last);
     for (uint64_t seen = 0; seen == 0 && comm_here() == DRIVER;) {
-        REQUIRE(comm_copy(&seen, global, 1, 0) == COMM_OK, "the copy failed");
+        REQUIRE(comm_copy(&seen, global, 1, COMM_UNCACHED) == COMM_OK, "the copy failed");
     }
     ck_assert_int_eq(comm_free(word), COMM_OK);
 }

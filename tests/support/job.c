@@ -45,5 +45,5 @@ bool job_everywhere(bool condition) {
 }
 
 void job_signal(uint64_t *word, int locale, uint64_t value) {
-    REQUIRE_OK(comm_copy(comm_on(word, locale), &value, 1, 0));
+    REQUIRE_OK(comm_copy(comm_on(word, locale), &value, 1, COMM_UNCACHED));
 }
