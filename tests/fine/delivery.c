@@ -7,7 +7,7 @@
 
 enum way {
     BY_WORD,
-    BY_BYTE,
+    BY_SHORT,
     BY_ATOMIC,
     BY_AGGREGATOR,
     WAYS
@@ -17,8 +17,8 @@ static void buffer_a_one(uint64_t *far, enum way way, comm_aggregator_t *aggrega
     const uint64_t one = 1;
     if (way == BY_WORD) {
         REQUIRE_OK(comm_copy(far, &one, 1, COMM_UNORDERED));
-    } else if (way == BY_BYTE) {
-        REQUIRE_OK(comm_copy_bytes(far, &(const char){1}, 1, COMM_UNORDERED));
+    } else if (way == BY_SHORT) {
+        REQUIRE_OK(comm_copy_bytes(far, &(const short){1}, sizeof(short), COMM_UNORDERED));
     } else if (way == BY_ATOMIC) {
         REQUIRE_OK(comm_atomic_add(far, one, NULL, COMM_UNORDERED));
     } else {

@@ -4,6 +4,6 @@
 . "${top_srcdir:?}/tests/support/jobs.sh"
 
 use_program tests/fine/disturbed
-passes COMM_SHARED_MEMORY=0 COMM_BUFFER_LIMIT=4MiB COMM_CACHE_SIZE=16KiB node:3 --no-gpu
+passes COMM_SHARED_MEMORY=0 COMM_BUFFER_LIMIT=4MiB COMM_CACHE_SIZE=64KiB node:3 --no-gpu
 passes COMM_NETWORK_PATH=rma nodes:2x2 --no-gpu delays model
 finish

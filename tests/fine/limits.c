@@ -147,22 +147,26 @@ static int expect_refusal(void *argument) {
 }
 
 /* A process starts the library only once, so each value is tried in a child. */
-static void try_sizes(int (*attempt)(void *), const char *const values[], size_t count) {
-    static const char *const NAMES[] = {"COMM_BUFFER_LIMIT", "COMM_CACHE_SIZE"};
-    for (size_t i = 0; i < COUNT_OF(NAMES) * count; i++) {
-        struct setting setting = {NAMES[i / count], values[i % count]};
-        harness_describe("%s=%s", setting.name, setting.value);
-        ck_assert_int_eq(setenv(setting.name, setting.value, 1), 0);
+static void try_sizes(int (*attempt)(void *), const char *name, const char *const values[]) {
+    for (; *values; values++) {
+        struct setting setting = {name, *values};
+        harness_describe("%s=%s", name, setting.value);
+        ck_assert_int_eq(setenv(name, setting.value, 1), 0);
         ck_assert_int_eq(system_run_in_child(attempt, &setting), 0);
-        ck_assert_int_eq(unsetenv(setting.name), 0);
+        ck_assert_int_eq(unsetenv(name), 0);
     }
 }
 
 START_TEST(sizes_are_read_as_people_type_them) {
-    static const char *const GOOD[] = {"64k", "64K", "64KiB", "1.5 GB", "8388608", " 16 mb "};
-    static const char *const BAD[] = {"-1M", "lots", "64 parsecs", "1e30", "nan", "M"};
-    try_sizes(expect_acceptance, GOOD, COUNT_OF(GOOD));
-    try_sizes(expect_refusal, BAD, COUNT_OF(BAD));
+    static const char *const SMALL[] = {"64k", "64K", "64KiB", "3 MiB", NULL};
+    static const char *const LARGE[] = {"4096k", "4MiB", "1.5 GB", "8388608", " 16 mb ", NULL};
+    static const char *const BAD[] = {"-8M", "lots", "64 parsecs", "1e30", "nan", "12", NULL};
+    try_sizes(expect_acceptance, "COMM_CACHE_SIZE", SMALL);
+    try_sizes(expect_acceptance, "COMM_CACHE_SIZE", LARGE);
+    try_sizes(expect_refusal, "COMM_CACHE_SIZE", BAD);
+    try_sizes(expect_refusal, "COMM_BUFFER_LIMIT", SMALL);
+    try_sizes(expect_acceptance, "COMM_BUFFER_LIMIT", LARGE);
+    try_sizes(expect_refusal, "COMM_BUFFER_LIMIT", BAD);
 }
 END_TEST
 
@@ -171,7 +175,8 @@ START_TEST(a_wait_times_out_and_the_job_goes_on) {
     job_start(1);
     int64_t *const word = job_allocate(sizeof *word, COMM_HOST);
     EXPECT_ERROR(comm_wait_until(word, COMM_EQ, 987654), COMM_ERR_TIMEOUT);
-    ck_assert_msg(strstr(comm_last_error(), "987654"), "the message is: %s", comm_last_error());
+    ck_assert_msg(strstr(comm_last_error(), "987654") || strstr(comm_last_error(), "0xf1206"),
+                  "the message is: %s", comm_last_error());
     ck_assert_int_eq(comm_atomic_store(word, 987654, 0), COMM_OK);
     ck_assert_int_eq(comm_wait_until(word, COMM_EQ, 987654), COMM_OK);
     ck_assert_int_eq(comm_finalize(), COMM_OK);

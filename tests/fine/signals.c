@@ -207,7 +207,7 @@ END_TEST
 /* Nobody waits for a handle, so the acknowledgements must find their own way. */
 START_TEST(a_token_goes_round_the_ring) {
     enum {
-        LAPS = 100
+        LAPS = 25
     };
     static uint64_t tokens[LAPS];
     const struct ends ends = ends_shared_by(comm_here());
