@@ -113,8 +113,8 @@ START_TEST(many_threads_share_a_small_cap) {
     pthread_barrier_wait(&gate);
     crew_join(crew);
     BARRIER();
-    /* As much again is left for the transport's buffers and for the threads' stacks. */
-    require_growth_below(before, 8 * MIB);
+    /* The transport's pools may grow by 4 MiB, and each thread touches its stack and its heap. */
+    require_growth_below(before, 4 * MIB + 4 * MIB + 64 * KIB * THREADS);
     for (size_t thread = 0; thread < THREADS; thread++) {
         ck_assert_uint_eq(crowd->sums[thread], (size_t)comm_num_locales() * ADDS * (ADDS - 1) / 2);
         EXPECT_PATTERN(crowd->records[thread], RECORD_BYTES, thread);
