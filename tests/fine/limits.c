@@ -65,7 +65,7 @@ END_TEST
 
 enum {
     THREADS = 64,
-    ADDS = 8192,
+    ADDS = SANITIZED ? 1024 : 8192,
     RECORD_BYTES = 1000
 };
 
