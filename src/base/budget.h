@@ -18,4 +18,10 @@ bool cm_budget_has(enum budget budget, size_t bytes);
 bool cm_budget_take(enum budget budget, size_t bytes);
 void cm_budget_give(enum budget budget, size_t bytes);
 
+/* Memory for what has been taken, or NULL. It is kept for reuse within the share. It does not come
+ * from malloc, which would keep each thread's peak in an arena of its own. */
+void *cm_buffer_get(enum budget budget, size_t bytes);
+void cm_buffer_put(enum budget budget, void *buffer, size_t bytes);
+void cm_buffers_close(void);
+
 #endif

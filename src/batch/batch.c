@@ -60,12 +60,12 @@ static struct move copy_move(char *dst, int dst_device, const char *src, int src
                          .src_device = (int8_t)src_device};
 }
 
-static char *gather(struct batch *batch, const struct place *src, size_t bytes) {
+static inline char *gather(struct batch *batch, const char *src, int device, size_t bytes) {
     char *const data = take_wire(batch, bytes);
-    if (src->device < 0) {
-        communication_inline_move((uintptr_t)data, (uintptr_t)src->address, bytes);
+    if (device < 0) {
+        communication_inline_move((uintptr_t)data, (uintptr_t)src, bytes);
     } else {
-        add_before(batch, copy_move(data, -1, src->address, src->device, bytes));
+        add_before(batch, copy_move(data, -1, src, device, bytes));
     }
     return data;
 }
@@ -87,14 +87,15 @@ static bool add_local_copy(struct batch *batch, const struct place *dst, const s
     if (direct) {
         add_before(batch, copy_move(dst->address, dst->device, src->address, src->device, bytes));
     } else {
-        add_after(batch,
-                  copy_move(dst->address, dst->device, gather(batch, src, bytes), -1, bytes));
+        add_after(batch, copy_move(dst->address, dst->device,
+                                   gather(batch, src->address, src->device, bytes), -1, bytes));
     }
     return true;
 }
 
-static bool add_put(struct batch *batch, uint64_t dst, const struct place *src, size_t bytes) {
-    if (!has_room(batch, (struct batch_room){8 + bytes, 0, src->device >= 0})) {
+bool cm_batch_add_put(struct batch *batch, uint64_t dst, const char *src, int device,
+                      size_t bytes) {
+    if (!has_room(batch, (struct batch_room){8 + bytes, 0, device >= 0})) {
         return false;
     }
     struct entry entry = {communication_address_offset(dst), ENTRY_PUT, (unsigned)bytes};
@@ -105,7 +106,7 @@ static bool add_put(struct batch *batch, uint64_t dst, const struct place *src, 
         batch->last_put = take_wire(batch, 8);
     }
     entry_write(batch->last_put, entry);
-    gather(batch, src, bytes);
+    gather(batch, src, device, bytes);
     return true;
 }
 
@@ -140,8 +141,9 @@ bool cm_batch_add_copy(struct batch *batch, const struct place *dst, const struc
     case BATCH_RELAY:
         return add_relayed(batch, dst->global, src->global, bytes);
     default:
-        return dst->address == NULL ? add_put(batch, dst->global, src, bytes)
-                                    : add_get(batch, dst, src->global, bytes);
+        return dst->address == NULL
+                   ? cm_batch_add_put(batch, dst->global, src->address, src->device, bytes)
+                   : add_get(batch, dst, src->global, bytes);
     }
 }
 
@@ -302,7 +304,11 @@ struct batch_room cm_batch_room_for_one(size_t bytes) {
 }
 
 struct batch *cm_batch_create(struct batch_key key, struct batch_room room) {
-    struct batch *const batch = malloc(cm_batch_footprint(room));
+    return cm_batch_create_in(malloc(cm_batch_footprint(room)), key, room);
+}
+
+struct batch *cm_batch_create_in(void *memory, struct batch_key key, struct batch_room room) {
+    struct batch *const batch = memory;
     if (batch == NULL) {
         return EXPLAIN(NULL, "no memory for a batch");
     }

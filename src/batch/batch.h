@@ -73,6 +73,9 @@ struct batch_room cm_batch_room_for_one(size_t bytes);
 /* One malloc'd block, whose operation is ready to start once it is filled. NULL is explained. */
 struct batch *cm_batch_create(struct batch_key key, struct batch_room room);
 
+/* The same in the caller's memory, of its footprint. */
+struct batch *cm_batch_create_in(void *memory, struct batch_key key, struct batch_room room);
+
 /* Which batch takes a copy. */
 struct batch_key cm_batch_key_of_copy(const struct place *dst, const struct place *src);
 /* Which takes an atomic. It runs where its word lives, so a peer's GPU is left to that peer. */
@@ -82,6 +85,7 @@ struct batch_key cm_batch_key_of_atomic(const struct place *target);
  * `old` is NULL or mapped here. */
 bool cm_batch_add_copy(struct batch *batch, const struct place *dst, const struct place *src,
                        size_t bytes);
+bool cm_batch_add_put(struct batch *batch, uint64_t dst, const char *src, int device, size_t bytes);
 bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
                          const struct word_update *update, const struct place *old);
 

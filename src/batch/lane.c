@@ -60,8 +60,9 @@ struct lane_send {
 static void drop_buffer(struct lane_buffer *buffer) {
     /* The release pairs with the owner's wait to fill it again. */
     if (buffer != NULL && atomic_fetch_sub_explicit(&buffer->users, 1, memory_order_release) == 1) {
-        cm_budget_give(BUDGET_LANES, buffer->bytes);
-        free(buffer);
+        const size_t bytes = sizeof *buffer + buffer->bytes;
+        cm_buffer_put(BUDGET_LANES, buffer, bytes);
+        cm_budget_give(BUDGET_LANES, bytes);
     }
 }
 
@@ -207,16 +208,18 @@ static void close_lane(struct communication_lane *lane) {
     __atomic_store_n(&lane->mode, 0, __ATOMIC_RELAXED);
 }
 
-bool cm_lanes_send(struct packer *packer, bool close_idle) {
+bool cm_lanes_send(struct packer *packer) {
     bool any = false;
     for (size_t index = 0; index < lanes_in_use(packer); index++) {
-        if (send_published(packer, index)) {
-            any = true;
-        } else if (close_idle) {
-            close_lane(&packer->lanes[index]);
-        }
+        any |= send_published(packer, index);
     }
     return any;
+}
+
+void cm_lanes_close(struct packer *packer) {
+    for (size_t index = 0; index < lanes_in_use(packer); index++) {
+        close_lane(&packer->lanes[index]);
+    }
 }
 
 void cm_lanes_vacate(struct packer *packer) {
@@ -257,16 +260,17 @@ static bool make_table(struct packer *packer) {
 static struct lane_buffer *make_buffer(const struct packer *packer) {
     const size_t fair = cm_budget_share(BUDGET_LANES) / (4 * lanes_in_use(packer));
     const size_t wanted = packer->buffer_bytes != 0 ? smaller(packer->buffer_bytes, fair) : fair;
-    const size_t bytes = round_up(larger(MIN_LANE_BYTES, smaller(wanted, LANE_BYTES)), 64);
+    const size_t bytes =
+        round_up(larger(MIN_LANE_BYTES, smaller(wanted, LANE_BYTES)), MIN_LANE_BYTES);
     if (!cm_budget_take(BUDGET_LANES, bytes)) {
         return NULL;
     }
-    struct lane_buffer *const buffer = aligned_alloc(64, sizeof *buffer + bytes);
+    struct lane_buffer *const buffer = cm_buffer_get(BUDGET_LANES, bytes);
     if (buffer == NULL) {
         cm_budget_give(BUDGET_LANES, bytes);
         return NULL;
     }
-    buffer->bytes = bytes;
+    buffer->bytes = bytes - sizeof *buffer;
     atomic_init(&buffer->users, 1);
     return buffer;
 }
@@ -409,11 +413,11 @@ bool cm_lane_take(struct packer *packer, const struct place *target,
         if (!should_open(packer, &opening)) {
             return false;
         }
-        if (target->address == NULL) {
-            open_own_twin(packer, opening, site);
-        }
         if (!open_lane(packer, opening, (reach->bytes - skip) / size, site)) {
             return false;
+        }
+        if (target->address == NULL) {
+            open_own_twin(packer, opening, site);
         }
     }
     return true;

@@ -80,9 +80,10 @@ static void batch_finished(struct operation *operation) {
     if (batch->key.kind == BATCH_BEHIND) {
         atomic_fetch_sub_explicit(&packer->behind, 1, memory_order_release);
     }
-    cm_budget_give(BUDGET_BATCHES, cm_batch_footprint(batch->room));
+    const size_t bytes = cm_batch_footprint(batch->room);
     cm_pending_remove(&batch->pending);
-    free(batch);
+    cm_buffer_put(BUDGET_BATCHES, batch, bytes);
+    cm_budget_give(BUDGET_BATCHES, bytes);
 }
 
 /* Needs both locks. Scheduling keeps the order of cached writes, which gather nothing. */
@@ -110,7 +111,7 @@ static bool send_batches(struct packer *packer) {
 static void send_all(struct thread_record *record) {
     if (record->packer != NULL) {
         send_batches(record->packer);
-        cm_lanes_send(record->packer, false);
+        cm_lanes_send(record->packer);
     }
 }
 
@@ -130,7 +131,10 @@ static void tick(struct task *task) {
         if (atomic_load_explicit(&record->buffering, memory_order_relaxed)) {
             struct packer *const packer = record->packer;
             const bool had_batches = send_batches(packer);
-            const bool had_lanes = cm_lanes_send(packer, true);
+            const bool had_lanes = cm_lanes_send(packer);
+            if (!had_lanes) {
+                cm_lanes_close(packer);
+            }
             packer->idle_ticks = had_batches || had_lanes ? 0 : packer->idle_ticks + 1;
             timer_is_set |= packer->idle_ticks < 2;
             atomic_store_explicit(&record->buffering, packer->idle_ticks < 2, memory_order_release);
@@ -227,7 +231,8 @@ static comm_status_t add_to_new(struct packer *packer, const struct addition *ad
                                 struct site site) {
     const struct batch_room room = room_for(packer, addition->key.kind);
     take_budget(cm_batch_footprint(room));
-    struct batch *const batch = cm_batch_create(addition->key, room);
+    struct batch *const batch = cm_batch_create_in(
+        cm_buffer_get(BUDGET_BATCHES, cm_batch_footprint(room)), addition->key, room);
     if (batch == NULL) {
         cm_budget_give(BUDGET_BATCHES, cm_batch_footprint(room));
         return COMM_ERR_MEMORY;
@@ -315,18 +320,26 @@ comm_status_t cm_unordered_atomic(struct thread_record *record, const struct pla
 
 comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const void *data,
                               size_t bytes, struct site site) {
-    struct thread_record *const record = cm_thread_record();
+    struct thread_record *const record = cm_thread != NULL ? cm_thread : cm_thread_record();
     struct packer *const packer = record != NULL ? cm_packer_of(record) : NULL;
     if (packer == NULL) {
         return COMM_ERR_MEMORY;
     }
     /* The inline path would not look for cached writes to finish first. */
     communication_thread_v1 = (struct communication_thread){.unsettled = 1, .writes_behind = 1};
+    const struct batch_key key = {BATCH_BEHIND, reach->locale, 0};
+    lock_batches(packer);
+    struct batch *const batch = packer->open[slot_of(packer, key)];
+    const bool added = batch != NULL && batch->key.locale == key.locale &&
+                       cm_batch_add_put(batch, global, data, -1, bytes);
+    unlock_batches(packer);
+    if (added) {
+        return COMM_OK;
+    }
     const struct place dst = {.global = global};
     const struct place src = {.address = (char *)(uintptr_t)data, .device = -1};
-    const struct addition addition = {
-        {BATCH_BEHIND, reach->locale, 0}, &dst, &src, bytes, NULL, NULL};
-    return add(packer, &addition, site);
+    const struct addition addition = {key, &dst, &src, bytes, NULL, NULL};
+    return add_to_new(packer, &addition, site);
 }
 
 static bool none_behind(void *packer) {

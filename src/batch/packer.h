@@ -38,9 +38,10 @@ void cm_packer_fail(struct packer *packer, comm_status_t status, uint64_t thread
 /* lane.c. The first is called without the lock, and returns whether a lane has taken the word. */
 bool cm_lane_take(struct packer *packer, const struct place *target,
                   const struct word_update *update, char *result, struct site site);
-/* Sends what is published. Returns whether there was any. `close_idle` closes the lanes with none.
- */
-bool cm_lanes_send(struct packer *packer, bool close_idle);
+/* Sends what is published. Returns whether there was any. */
+bool cm_lanes_send(struct packer *packer);
+/* Sends the owner's next append out of line. */
+void cm_lanes_close(struct packer *packer);
 /* Closes all lanes, and frees each buffer once it is sent. The owner must not be appending. */
 void cm_lanes_vacate(struct packer *packer);
 

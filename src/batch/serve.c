@@ -20,17 +20,15 @@ void cm_service_count(int change) {
     cm_engine_note_event();
 }
 
-struct region *cm_service_region(uint64_t offset, size_t bytes, struct region **last) {
-    const uint64_t global = communication_address_make((uint64_t)cm_job.here, offset);
-    if (*last == NULL || global - (*last)->window.start >= (*last)->descriptor.bytes) {
-        *last = cm_region_find(global);
-    }
-    if (*last == NULL) {
+struct region *cm_service_region(uint64_t offset, size_t bytes) {
+    struct region *const region =
+        cm_region_find(communication_address_make((uint64_t)cm_job.here, offset));
+    if (region == NULL) {
         return NULL;
     }
-    const uint64_t skip = global - (*last)->window.start;
-    const uint64_t limit = (*last)->descriptor.bytes;
-    return skip < limit && bytes <= limit - skip ? *last : NULL;
+    const uint64_t skip = offset - region->descriptor.offset;
+    const uint64_t limit = region->descriptor.bytes;
+    return skip < limit && bytes <= limit - skip ? region : NULL;
 }
 
 static struct batch_service *first_in_order(int32_t source) {
@@ -63,12 +61,12 @@ static void accept_what_fits(void) {
     while (!TAILQ_EMPTY(&unfunded)) {
         struct batch_service *const service = TAILQ_FIRST(&unfunded);
         const size_t payload_bytes = service->message.header.payload_bytes;
-        const size_t bytes = payload_bytes + service->result_bytes;
+        const size_t bytes = round_up(payload_bytes + service->result_bytes, 128 * KIB);
         if (funded > 0 && funded + bytes > cm_budget_share(BUDGET_SERVING)) {
             return;
         }
         TAILQ_REMOVE(&unfunded, service, link);
-        service->payload = malloc(bytes);
+        service->payload = cm_buffer_get(BUDGET_SERVING, bytes);
         if (service->payload == NULL) {
             cm_fatal("no memory to receive another locale's batch; ending the job");
         }
@@ -120,7 +118,7 @@ static void end_service(struct task *task) {
     struct batch_service *const service = CONTAINER_OF(task, struct batch_service, operation.task);
     if (service->budgeted > 0) {
         funded -= service->budgeted;
-        free(service->payload);
+        cm_buffer_put(BUDGET_SERVING, service->payload, service->budgeted);
         accept_what_fits();
     }
     free(service->operation.reason);

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define PREFETCH_ENTRIES 12
+
 struct relay {
     struct operation operation;
     struct message_header request;
@@ -47,14 +49,16 @@ static bool decode(struct batch_service *service, struct move *move) {
     char *const result = fetches ? service->results + service->result_position + 1 : NULL;
     service->position += 8 + values * bytes;
     service->result_position += fetches ? 1 + bytes : 0;
-    const struct region *const before = service->region;
-    struct region *const region = cm_service_region(entry.offset, bytes, &service->region);
+
+    struct region *const region = cm_service_region(entry.offset, bytes);
     if (region == NULL) {
-        service->region = NULL;
         return refuse(service, COMM_ERR_BOUNDS, entry.offset);
     }
-    if (region != before && !cm_execution_pin(&service->execution, region)) {
-        service->region = NULL;
+    /* Any other move is made before the lock is dropped. */
+    const bool may_wait =
+        region->descriptor.on_gpu ||
+        (!copy && (entry.detail & ENTRY_AFTER_ALL) != 0 && service->execution.moves > 0);
+    if (may_wait && !cm_execution_pin(&service->execution, region)) {
         return refuse(service, COMM_ERR_MEMORY, entry.offset);
     }
     char *const own = address_in(region, entry.offset);
@@ -85,9 +89,26 @@ static bool decode(struct batch_service *service, struct move *move) {
     return true;
 }
 
+/* Asks for the memory of one more entry. Nothing is trusted here, and nothing has to be right. */
+static void prefetch_next(struct batch_service *service) {
+    if (service->prefetched + 8 > service->message.header.payload_bytes) {
+        return;
+    }
+    const struct entry entry = entry_read(service->payload + service->prefetched);
+    const struct region *const region = cm_service_region(entry.offset, 1);
+    if (region != NULL) {
+        __builtin_prefetch(address_in(region, entry.offset));
+    }
+    service->prefetched +=
+        8 + (entry.operation >= ENTRY_PUT
+                 ? (entry.operation == ENTRY_PUT ? entry.detail : 0)
+                 : atomic_values((comm_atomic_t)entry.operation) * (entry.detail & 0xf));
+}
+
 static bool next_entry(struct execution *execution, struct move *move) {
     struct batch_service *const service = CONTAINER_OF(execution, struct batch_service, execution);
     while (service->position < service->message.header.payload_bytes) {
+        prefetch_next(service);
         if (decode(service, move)) {
             return true;
         }
@@ -108,6 +129,9 @@ static void batch_done(struct task *task) {
 static void run_batch(struct batch_service *service) {
     memset(service->results, 0, service->result_bytes);
     service->result_position = sizeof(struct outcome);
+    for (int i = 0; i < PREFETCH_ENTRIES; i++) {
+        prefetch_next(service);
+    }
     service->operation.task.run = batch_done;
     service->execution.next = next_entry;
     cm_execute(&service->execution);
@@ -135,9 +159,7 @@ static void relay_finished(struct operation *operation) {
 }
 
 static bool own_place(struct batch *batch, uint64_t global, size_t bytes, struct place *place) {
-    struct region *last = NULL;
-    struct region *const region =
-        cm_service_region(communication_address_offset(global), bytes, &last);
+    struct region *const region = cm_service_region(communication_address_offset(global), bytes);
     if (region == NULL || !cm_execution_pin(&batch->execution, region)) {
         return false;
     }

@@ -20,6 +20,7 @@ struct batch_service {
     size_t budgeted;
 
     size_t position;
+    size_t prefetched;
     size_t result_position;
     uint64_t refused;
     struct region *region;
@@ -35,8 +36,8 @@ void cm_service_begin(struct incoming *message, size_t result_bytes,
 /* Sends a status, or with COMM_OK the first `bytes` of the results, and ends the service. */
 void cm_service_reply(struct batch_service *service, comm_status_t status, size_t bytes);
 
-/* This locale's region for a range of its offsets, or NULL. `*last` speeds up the next call. */
-struct region *cm_service_region(uint64_t offset, size_t bytes, struct region **last);
+/* This locale's region for a range of its offsets, or NULL. */
+struct region *cm_service_region(uint64_t offset, size_t bytes);
 
 /* Count a relay, which is no service, among what a drain waits for. */
 void cm_service_count(int change);

@@ -136,11 +136,33 @@ comm_status_t cm_copy_unordered(struct thread_record *record, void *dst, const v
     return cm_unordered_copy(record, &to, &from, bytes, site);
 }
 
+/* A hit takes a few nanoseconds, so the usual cached copy skips the general checks. */
+static inline comm_status_t copy_cached_quickly(uintptr_t dst, uintptr_t src, size_t bytes,
+                                                struct site site) {
+    const bool reads = communication_address_is_global(src);
+    const uintptr_t global = reads ? src : dst;
+    uintptr_t host = 0;
+    if (job_state() != JOB_RUNNING || !communication_address_is_global(global) ||
+        communication_address_locale(global) >= (uint64_t)cm_job.size ||
+        !communication_inline_resolve(reads ? dst : src, bytes, &host)) {
+        return CACHE_DECLINED;
+    }
+    return reads ? cm_cache_read((void *)host, global, bytes, site)
+                 : cm_cache_write(global, (const void *)host, bytes, site);
+}
+
 comm_status_t communication_copy(void *dst, const void *src, size_t count, size_t size,
                                  comm_flags_t flags, const char *file, int32_t line) {
     const struct site site = {file, line};
     size_t bytes = 0;
-    comm_status_t status = cm_copy_check(dst, src, count, size, flags, &bytes);
+    comm_status_t status = CACHE_DECLINED;
+    if (wants_cache(flags) && !__builtin_mul_overflow(count, size, &bytes) &&
+        bytes - 1 < SMALL_BYTES &&
+        (status = copy_cached_quickly((uintptr_t)dst, (uintptr_t)src, bytes, site)) !=
+            CACHE_DECLINED) {
+        return status == COMM_OK ? COMM_OK : cm_report(site, status);
+    }
+    status = cm_copy_check(dst, src, count, size, flags, &bytes);
     if (status == COMM_OK && bytes > 0 && (flags & COMM_UNORDERED) != 0) {
         struct thread_record *const record = cm_thread_record();
         status = record != NULL ? cm_copy_unordered(record, dst, src, bytes, flags, site)

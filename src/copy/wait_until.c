@@ -9,6 +9,7 @@
 #include "network/network.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* A peer's plain store rings no bell, so the word is looked at this often. */
 #define LOOK_NS (500 * MICROSECOND)
@@ -64,6 +65,18 @@ static comm_status_t watch_gpu(struct watch *watch) {
     }
 }
 
+static const char *show(char text[32], comm_type_t type, uint64_t bits) {
+    if (communication_type_is_real(type)) {
+        (void)snprintf(text, 32, "%g", communication_real_of(type, bits));
+    } else if (type == COMM_TYPE_INT32 || type == COMM_TYPE_INT64) {
+        (void)snprintf(text, 32, "%" PRId64,
+                       type == COMM_TYPE_INT32 ? (int32_t)bits : (int64_t)bits);
+    } else {
+        (void)snprintf(text, 32, "%" PRIu64, bits);
+    }
+    return text;
+}
+
 static comm_status_t explain_giving_up(const struct watch *watch) {
     for (int32_t locale = 0; any_lost(NULL) && locale < cm_job.size; locale++) {
         if (job_has_lost(locale)) {
@@ -73,12 +86,14 @@ static comm_status_t explain_giving_up(const struct watch *watch) {
             return COMM_ERR_PEER_LOST;
         }
     }
+    char texts[2][32];
     static const char *const signs[] = {"==", "!=", "<", "<=", ">", ">="};
     return EXPLAIN(COMM_ERR_TIMEOUT,
-                   "waited %g s for the word at %p to be %s %#" PRIx64 ", and it is %#" PRIx64
-                   "; check that its signal is sent, or raise COMM_TIMEOUT",
+                   "waited %g s for the word at %p to be %s %s, and it is %s; check that its "
+                   "signal is sent, or raise COMM_TIMEOUT",
                    (double)cm_settings.timeout_ns / (double)SECOND, (void *)watch->place.address,
-                   signs[watch->compare], watch->value, watch->seen);
+                   signs[watch->compare], show(texts[0], watch->type, watch->value),
+                   show(texts[1], watch->type, watch->seen));
 }
 
 static comm_status_t wait_until(const void *p, struct watch *watch) {

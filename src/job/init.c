@@ -1,6 +1,7 @@
 /* Starting and ending the library. */
 #include "config.h"
 
+#include "base/budget.h"
 #include "base/settings.h"
 #include "batch/serve.h"
 #include "batch/unordered.h"
@@ -100,6 +101,7 @@ static void close_parts(void) {
     cm_progress_stop();
     cm_network_close(cm_unregister_all);
     cm_caches_close();
+    cm_buffers_close();
     release_holdings();
     cm_gpu_close_devices();
     cm_plain_close();
