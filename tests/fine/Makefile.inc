@@ -3,6 +3,7 @@ fine_scripts = \
 	tests/fine/cache_on.sh \
 	tests/fine/card.sh \
 	tests/fine/disturbed.sh \
+	tests/fine/disturbed_standin.sh \
 	tests/fine/limits.sh \
 	tests/fine/node.sh \
 	tests/fine/nodes.sh \
