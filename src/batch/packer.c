@@ -10,6 +10,7 @@
 #include "completion/progress.h"
 #include "completion/wait.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -213,6 +214,9 @@ static bool budget_allows(void *bytes) {
 
 /* Every batch gives its memory back once sent, whichever thread has opened it. */
 static void take_budget(size_t bytes) {
+    /* The others sleep meanwhile, or each would send the batches that the last has just opened. */
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
     while (!cm_budget_take(BUDGET_BATCHES, bytes)) {
         cm_engine_lock();
         for (struct thread_record *record = cm_thread_records(); record != NULL;
@@ -225,6 +229,7 @@ static void take_budget(size_t bytes) {
         cm_engine_unlock();
         cm_wait(&(const struct wait){.done = budget_allows, .context = &bytes});
     }
+    pthread_mutex_unlock(&turn);
 }
 
 static comm_status_t add_to_new(struct packer *packer, const struct addition *addition,

@@ -97,9 +97,10 @@ COMM_DETAIL_INLINE int communication_lane_append(struct communication_lane *lane
     const uint64_t skip = global - lane->start;
     const uint64_t index = size == 8 ? skip >> 3 | skip << 61 : skip >> 2 | skip << 62;
     char *cursor = lane->cursor;
-    const int repeats = operation >= COMM_ATOMIC_ADD &&
-                        mode == (wanted | COMM_DETAIL_MODE_REPEATS) && lane->operand == operand;
-    if (!COMM_DETAIL_LIKELY((repeats || mode == wanted) && index < lane->words &&
+    const int repeats =
+        operation >= COMM_ATOMIC_ADD &&
+        ((mode == (wanted | COMM_DETAIL_MODE_REPEATS)) & (lane->operand == operand));
+    if (!COMM_DETAIL_LIKELY((repeats | (mode == wanted)) && index < lane->words &&
                             cursor != lane->end)) {
         return 0;
     }
