@@ -4,6 +4,7 @@
 . "${top_srcdir:?}/tests/support/jobs.sh"
 
 use_program tests/job/one_sided
+expect_failed_finalize
 for path in messages rma; do
     passes COMM_TIMEOUT=1.5 COMM_SHARED_MEMORY=0 COMM_NETWORK_PATH=$path node:2 \
         a_timeout_loses_the_peer_for_good

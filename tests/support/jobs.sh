@@ -19,6 +19,11 @@ use_standin() {
     . "${top_srcdir:?}/tests/standin/env.sh"
 }
 
+# For the jobs that follow. A finalize that fails frees nothing, since peers may still be using it.
+expect_failed_finalize() {
+    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+}
+
 skip_all() {
     echo "skipped: $1"
     exit 77
