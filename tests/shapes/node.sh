@@ -6,5 +6,6 @@
 use_program tests/shapes/shapes
 passes alone --no-gpu
 passes node:3 --no-gpu
+expect_failed_finalize
 passes COMM_TIMEOUT=1 COMM_SHARED_MEMORY=0 node:3 --lose-peer
 finish
