@@ -167,9 +167,20 @@ void communication_lane_closed_v1(void) {
     cm_progress_hand_back();
 }
 
+/* The next region at its addresses may be of another size or kind. */
+static void close_all_lanes(void) {
+    for (struct thread_record *record = cm_thread_records(); record != NULL;
+         record = record->next) {
+        if (record->packer != NULL) {
+            cm_lanes_close(record->packer);
+        }
+    }
+}
+
 void cm_unordered_open(void) {
     static const struct buffer_hooks hooks = {send_all, vacate};
     cm_thread_set_hooks(&hooks);
+    cm_regions_on_unlist(close_all_lanes);
 }
 
 void cm_unordered_close(void) {

@@ -29,6 +29,7 @@ struct communication_table communication_table_v1;
 /* Each pointer is stored with release and loaded with acquire, for readers without the lock. */
 static _Atomic(struct directory *) *by_locale;
 static _Atomic(uint64_t) version = 1;
+static void (*on_unlist)(void);
 static SLIST_HEAD(, directory) directories = SLIST_HEAD_INITIALIZER(directories);
 
 comm_status_t cm_regions_open(void) {
@@ -115,7 +116,14 @@ uint64_t cm_regions_version(void) {
     return atomic_load_explicit(&version, memory_order_relaxed);
 }
 
+void cm_regions_on_unlist(void (*unlisted)(void)) {
+    on_unlist = unlisted;
+}
+
 void cm_region_unlist(struct region *region) {
+    if (on_unlist != NULL) {
+        on_unlist();
+    }
     atomic_fetch_add_explicit(&version, 1, memory_order_relaxed);
     __atomic_store_n(&region->window.bytes, 0, __ATOMIC_RELAXED);
     list_as(region, NULL);

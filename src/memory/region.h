@@ -80,6 +80,9 @@ void cm_region_settle(struct region *region, char *address, int device);
 /* Afterwards it is not found. Those who have pinned it can go on. */
 void cm_region_unlist(struct region *region);
 
+/* Registers what to call whenever a region is unlisted. */
+void cm_regions_on_unlist(void (*unlisted)(void));
+
 /* Rises whenever a region is unlisted, and is never 0. It needs no lock. */
 uint64_t cm_regions_version(void);
 

@@ -79,7 +79,7 @@ static pid_t stop_the_target(void) {
     if (comm_here() == ORIGIN) {
         /* The target must not be stopped inside a call, where its own timeout would run. */
         for (uint64_t seen = 0; !seen; system_sleep(0.001)) {
-            REQUIRE_OK(comm_copy(&seen, comm_on(ready, TARGET), 1, 0));
+            REQUIRE_OK(comm_copy(&seen, comm_on(ready, TARGET), 1, COMM_UNCACHED));
         }
         ck_assert_int_eq(kill(target, SIGSTOP), 0);
         system_await_stopped(target);

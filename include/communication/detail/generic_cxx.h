@@ -85,13 +85,19 @@ template <class T>
 
 /* A pointer for an old value of T, or none. */
 template <class T>
-struct old_pointer {
-    const volatile void *address = nullptr;
+class old_pointer {
+  public:
     old_pointer(std::nullptr_t) {
     }
     template <class U, class = if_copyable_t<T, U>>
-    old_pointer(U *p) : address(p) {
+    old_pointer(U *p) : pointer(p) {
     }
+    void *address() const {
+        return out(pointer);
+    }
+
+  private:
+    const volatile void *pointer = nullptr;
 };
 
 /* Keeps an argument out of the deduction of T. */
@@ -105,7 +111,7 @@ template <comm_atomic_t operation, class T>
     static_assert(operation < COMM_ATOMIC_AND || is_integer<element_t<T>>,
                   "a bitwise operation needs an integer");
     return communication_inline_atomic(operation, type_of<T>(), target, bits_of<T>(value), 0,
-                                       out(old.address), flags, file, line);
+                                       old.address(), flags, file, line);
 }
 
 template <class T>
@@ -113,7 +119,7 @@ template <class T>
 compare_exchange(const char *file, int32_t line, T *target, element_t<T> expected,
                  element_t<T> desired, old_t<T> old, comm_flags_t flags) {
     return communication_inline_atomic(COMM_ATOMIC_COMPARE_EXCHANGE, type_of<T>(), target,
-                                       bits_of<T>(desired), bits_of<T>(expected), out(old.address),
+                                       bits_of<T>(desired), bits_of<T>(expected), old.address(),
                                        flags, file, line);
 }
 
