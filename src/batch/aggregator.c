@@ -35,7 +35,8 @@ comm_status_t cm_aggregator_flush(comm_aggregator_t *aggregator) {
         return COMM_OK;
     }
     cm_engine_lock();
-    const comm_status_t status = cm_failures_take((comm_status_t)record->id);
+    const comm_status_t status = record->failure;
+    cm_failures_take((comm_status_t)record->id);
     cm_record_rename(record);
     cm_engine_unlock();
     return status;

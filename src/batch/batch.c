@@ -100,10 +100,15 @@ bool cm_batch_add_put(struct batch *batch, uint64_t dst, const char *src, int de
     }
     struct entry entry = {communication_address_offset(dst), ENTRY_PUT, (unsigned)bytes};
     const struct entry last = batch->last_put != NULL ? entry_read(batch->last_put) : entry;
-    if (batch->last_put != NULL && last.offset + last.detail == entry.offset) {
+    /* A merged put keeps each word in it whole only if it starts and ends on a word's boundary. */
+    const size_t word = bytes == 2 || bytes == 4 || bytes == 8 ? bytes : 1;
+    batch->widest_word = larger(batch->widest_word, word);
+    if (batch->last_put != NULL && last.offset + last.detail == entry.offset &&
+        ((last.offset | (last.detail + bytes)) & (batch->widest_word - 1)) == 0) {
         entry = (struct entry){last.offset, ENTRY_PUT, last.detail + entry.detail};
     } else {
         batch->last_put = take_wire(batch, 8);
+        batch->widest_word = word;
     }
     entry_write(batch->last_put, entry);
     gather(batch, src, device, bytes);

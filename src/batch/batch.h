@@ -47,6 +47,7 @@ struct batch {
     size_t relayed_bytes;
     /* The last entry, if it is a put that the next may extend. */
     char *last_put;
+    size_t widest_word;
 
     char *wire;
     char *results;

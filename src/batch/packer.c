@@ -70,7 +70,7 @@ struct packer *cm_packer_of(struct thread_record *record) {
 void cm_packer_fail(struct packer *packer, comm_status_t status, uint64_t thread,
                     struct site site) {
     if (status != COMM_OK) {
-        cm_handle_log_failure((comm_status_t)packer->record->id, status, thread, site);
+        cm_record_log_failure(packer->record, status, thread, site);
     }
 }
 
@@ -342,7 +342,10 @@ comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const 
         return COMM_ERR_MEMORY;
     }
     /* The inline path would not look for cached writes to finish first. */
-    communication_thread_v1 = (struct communication_thread){.unsettled = 1, .writes_behind = 1};
+    struct communication_thread *const thread = &communication_thread_v1;
+    thread->lanes = NULL;
+    thread->unsettled = 1;
+    thread->writes_behind = 1;
     const struct batch_key key = {BATCH_BEHIND, reach->locale, 0};
     lock_batches(packer);
     struct batch *const batch = packer->open[slot_of(packer, key)];

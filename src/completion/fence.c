@@ -37,7 +37,7 @@ void cm_send_own(void) {
 
 void cm_complete_aggregators(void) {
     FOR_EACH_RECORD(record) {
-        if (record->is_aggregator) {
+        if (record->is_aggregator && communication_thread_v1.aggregating) {
             cm_record_send(record);
             cm_pending_wait(record);
         }

@@ -13,7 +13,7 @@ comm_status_t cm_fence(void);
 /* Sends what this thread has buffered. */
 void cm_send_own(void);
 
-/* Completes the copies of all aggregators: which thread made them is not known. */
+/* If this thread has used an aggregator, completes them all: which ones is not known. */
 void cm_complete_aggregators(void);
 
 /* A release and an acquire for this thread alone. Failures stay for cm_fence. */

@@ -71,13 +71,19 @@ static void return_slot(struct slot *slot) {
     atomic_fetch_sub_explicit(&slots_taken, 1, memory_order_relaxed);
 }
 
-void cm_handle_log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
-                           struct site site) {
+static void log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
+                        struct site site) {
     cm_announce(site, status, cm_reason());
     const comm_status_t old = cm_failures_add(name, status, thread, site, cm_reason());
     if (old >= HANDLE_MARK) {
         slot_of(old)->forgotten = generation_of(old);
     }
+}
+
+void cm_record_log_failure(struct thread_record *record, comm_status_t status, uint64_t thread,
+                           struct site site) {
+    record->failure = record->failure == COMM_OK ? status : record->failure;
+    log_failure((comm_status_t)record->id, status, thread, site);
 }
 
 /* What its thread has fetched meanwhile may be from before the operation wrote it. */
@@ -93,11 +99,11 @@ static void end_pending(struct slot *slot, const struct operation *operation) {
 static void retire(struct operation *operation) {
     struct slot *const slot = &slots[operation->slot];
     const comm_status_t status = cm_operation_result(operation);
-    if (status != COMM_OK) {
-        const struct thread_record *const record = slot->pending.record;
-        /* Nobody holds the handle of an aggregator's copy; its flush asks by the record's id. */
-        cm_handle_log_failure(record->is_aggregator ? (comm_status_t)record->id : handle_in(slot),
-                              status, slot->thread, slot->site);
+    /* Nobody holds the handle of an aggregator's copy; its flush asks by the record's id. */
+    if (status != COMM_OK && slot->pending.record->is_aggregator) {
+        cm_record_log_failure(slot->pending.record, status, slot->thread, slot->site);
+    } else if (status != COMM_OK) {
+        log_failure(handle_in(slot), status, slot->thread, slot->site);
     }
     end_pending(slot, operation);
     free(operation);

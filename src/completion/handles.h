@@ -22,8 +22,8 @@ bool cm_handle_finished(comm_status_t handle);
 comm_status_t cm_handle_result(comm_status_t handle, struct site site);
 
 /* With the lock: prints a failure that is explained on this thread, and keeps it for the fence
- * under a handle or a record's id. */
-void cm_handle_log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
+ * under the record's id. */
+void cm_record_log_failure(struct thread_record *record, comm_status_t status, uint64_t thread,
                            struct site site);
 
 #endif

@@ -37,6 +37,7 @@ void cm_record_send(struct thread_record *record) {
 void cm_record_rename(struct thread_record *record) {
     static uint64_t ids;
     record->id = ++ids;
+    record->failure = COMM_OK;
 }
 
 struct thread_record *cm_record_take(bool is_aggregator) {

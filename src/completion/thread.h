@@ -30,6 +30,8 @@ struct thread_record {
     bool in_use;
     /* Names its failures in the log. */
     uint64_t id;
+    /* The first under that id, which the log may have forgotten. */
+    comm_status_t failure;
     struct packer *packer;
     /* What it has under way, oldest first. */
     struct pending_list pending;

@@ -34,6 +34,8 @@ comm_status_t communication_aggregator_copy(comm_aggregator_t *aggregator, void 
     comm_status_t status = check(aggregator);
     if (status == COMM_OK &&
         (status = cm_copy_check(dst, src, count, size, 0, &bytes)) == COMM_OK && bytes > 0) {
+        communication_thread_v1.unsettled = 1;
+        communication_thread_v1.aggregating = 1;
         status = cm_copy_unordered(cm_aggregator_record(aggregator), dst, src, bytes,
                                    COMM_UNORDERED, site);
     }

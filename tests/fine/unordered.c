@@ -3,6 +3,7 @@
 #include "suites.h"
 
 #include <stdlib.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void copy_mixed_sizes(struct end dst, struct end src) {
@@ -166,6 +167,28 @@ START_TEST(one_stream_alternates_between_regions_sizes_and_directions) {
 }
 END_TEST
 
+/* The second small exposure gets addresses that lay inside the large one a moment before. */
+START_TEST(puts_reach_regions_that_replace_a_larger_one) {
+    char *const large = calloc(40, MIB);
+    ck_assert_ptr_nonnull(large);
+    for (uint64_t round = 1; round <= 20; round++) {
+        uint64_t *const whole = comm_expose_symmetric(large, 40 * MIB);
+        REQUIRE_OK(comm_copy(comm_on(whole, job_next()), &round, 1, COMM_UNORDERED));
+        REQUIRE_OK(comm_unexpose(large));
+        uint64_t small[2][4] = {{0}};
+        ck_assert_ptr_nonnull(comm_expose_symmetric(small[0], sizeof small[0]));
+        uint64_t *const second = comm_expose_symmetric(small[1], sizeof small[1]);
+        REQUIRE_OK(comm_copy(comm_on(second, job_next()), &round, 1, COMM_UNORDERED));
+        REQUIRE_OK(comm_copy(comm_on(second, job_next()) + 2, &round, 1, COMM_UNORDERED));
+        BARRIER();
+        ck_assert(small[1][0] == round && small[1][2] == round);
+        REQUIRE_OK(comm_unexpose(small[0]));
+        REQUIRE_OK(comm_unexpose(small[1]));
+    }
+    free(large);
+}
+END_TEST
+
 START_TEST(a_batch_does_not_outlive_its_region) {
     for (uint64_t round = 1; round <= 6; round++) {
         const size_t count = round % 2 ? 1000 : 100;
@@ -191,5 +214,6 @@ void suite_unordered(void) {
     harness_run_together(a_copy_that_overlaps_itself_acts_as_memmove);
     harness_run_together(all_locales_exchange_more_words_than_the_buffers_hold);
     harness_run_together(one_stream_alternates_between_regions_sizes_and_directions);
+    harness_run_together(puts_reach_regions_that_replace_a_larger_one);
     harness_run_together(a_batch_does_not_outlive_its_region);
 }

@@ -47,7 +47,7 @@ COMM_DETAIL_INLINE comm_status_t communication_inline_aggregator_copy(
     const uintptr_t to = COMM_DETAIL_NUMBER(dst);
     const uintptr_t from = COMM_DETAIL_NUMBER(src);
     size_t bytes = 0;
-    if (COMM_DETAIL_LIKELY(aggregator && communication_thread_v1.unsettled &&
+    if (COMM_DETAIL_LIKELY(aggregator && communication_thread_v1.aggregating &&
                            !communication_thread_v1.writes_behind &&
                            !__builtin_mul_overflow(count, size, &bytes) &&
                            (communication_lane_copy(aggregator->lanes, to, from, bytes) ||

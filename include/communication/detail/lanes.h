@@ -40,6 +40,8 @@ struct communication_thread {
     uint32_t unsettled;
     /* It may have cached writes under way, which later operations must not overtake. */
     uint32_t writes_behind;
+    /* It has copied through an aggregator since its last release. */
+    uint32_t aggregating;
 };
 
 struct communication_aggregator {
