@@ -46,7 +46,7 @@ static void add_before(struct batch *batch, struct move move) {
     batch->used.moves++;
 }
 
-static void add_after(struct batch *batch, struct move move) {
+static inline void add_after(struct batch *batch, struct move move) {
     batch->moves[batch->room.moves - 1 - (batch->used.moves++ - batch->moves_before)] = move;
 }
 
@@ -70,9 +70,9 @@ static inline char *gather(struct batch *batch, const char *src, int device, siz
     return data;
 }
 
-static void expect_result(struct batch *batch, const struct place *dst, size_t bytes) {
+static inline void expect_result(struct batch *batch, char *dst, int device, size_t bytes) {
     const char *const data = batch->results + sizeof(struct outcome) + batch->used.result_bytes + 1;
-    add_after(batch, copy_move(dst->address, dst->device, data, -1, bytes));
+    add_after(batch, copy_move(dst, device, data, -1, bytes));
     batch->used.result_bytes += 1 + bytes;
 }
 
@@ -115,14 +115,14 @@ bool cm_batch_add_put(struct batch *batch, uint64_t dst, const char *src, int de
     return true;
 }
 
-static bool add_get(struct batch *batch, const struct place *dst, uint64_t src, size_t bytes) {
+bool cm_batch_add_get(struct batch *batch, char *dst, int device, uint64_t src, size_t bytes) {
     if (!has_room(batch, (struct batch_room){8, 1 + bytes, 1})) {
         return false;
     }
     batch->last_put = NULL;
     entry_write(take_wire(batch, 8),
                 (struct entry){communication_address_offset(src), ENTRY_GET, (unsigned)bytes});
-    expect_result(batch, dst, bytes);
+    expect_result(batch, dst, device, bytes);
     return true;
 }
 
@@ -148,7 +148,7 @@ bool cm_batch_add_copy(struct batch *batch, const struct place *dst, const struc
     default:
         return dst->address == NULL
                    ? cm_batch_add_put(batch, dst->global, src->address, src->device, bytes)
-                   : add_get(batch, dst, src->global, bytes);
+                   : cm_batch_add_get(batch, dst->address, dst->device, src->global, bytes);
     }
 }
 
@@ -197,7 +197,7 @@ bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
                                  i == 0 ? update->operand : update->expected);
     }
     if (old != NULL) {
-        expect_result(batch, old, size);
+        expect_result(batch, old->address, old->device, size);
     }
     return true;
 }
@@ -354,8 +354,7 @@ comm_status_t cm_fetch_many(int32_t locale, const struct wanted *wanted, size_t 
         return COMM_ERR_MEMORY;
     }
     for (size_t i = 0; i < count; i++) {
-        add_get(batch, &(const struct place){.address = wanted[i].host, .device = -1},
-                wanted[i].global, wanted[i].bytes);
+        cm_batch_add_get(batch, wanted[i].host, -1, wanted[i].global, wanted[i].bytes);
     }
     cm_engine_lock();
     cm_batch_start_for(batch, operation);

@@ -87,6 +87,7 @@ struct batch_key cm_batch_key_of_atomic(const struct place *target);
 bool cm_batch_add_copy(struct batch *batch, const struct place *dst, const struct place *src,
                        size_t bytes);
 bool cm_batch_add_put(struct batch *batch, uint64_t dst, const char *src, int device, size_t bytes);
+bool cm_batch_add_get(struct batch *batch, char *dst, int device, uint64_t src, size_t bytes);
 bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
                          const struct word_update *update, const struct place *old);
 

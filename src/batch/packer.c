@@ -311,6 +311,23 @@ comm_status_t cm_unordered_copy(struct thread_record *record, const struct place
     return taken ? COMM_OK : add(packer, &addition, site);
 }
 
+bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, char *host, bool put,
+                               size_t bytes) {
+    struct packer *const packer = record->packer;
+    const struct reach *const reach = cm_reach_remembered(global, bytes);
+    if (packer == NULL || reach == NULL || reach->address != NULL) {
+        return false;
+    }
+    const struct batch_key key = {BATCH_REMOTE, reach->locale, 0};
+    lock_batches(packer);
+    struct batch *const batch = packer->open[slot_of(packer, key)];
+    const bool added = batch != NULL && batch->key.locale == key.locale &&
+                       (put ? cm_batch_add_put(batch, global, host, -1, bytes)
+                            : cm_batch_add_get(batch, host, -1, global, bytes));
+    unlock_batches(packer);
+    return added;
+}
+
 comm_status_t cm_unordered_atomic(struct thread_record *record, const struct place *target,
                                   const struct word_update *update, const struct place *old,
                                   struct site site) {

@@ -13,6 +13,11 @@ void cm_unordered_close(void);
 comm_status_t cm_unordered_copy(struct thread_record *record, const struct place *dst,
                                 const struct place *src, size_t bytes, struct site site);
 
+/* The usual case of that, for an unsettled thread with no cache: between host memory and a region
+ * that it has used lately, into a batch that is open. False if it is not that case. */
+bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, char *host, bool put,
+                               size_t bytes);
+
 /* Buffers an atomic, or applies it if that is faster. `old` is NULL or mapped here. */
 comm_status_t cm_unordered_atomic(struct thread_record *record, const struct place *target,
                                   const struct word_update *update, const struct place *old,

@@ -52,7 +52,10 @@ bool cm_wait(const struct wait *wait) {
     uint64_t last_event = start;
     uint64_t next_expiry = start + cm_settings.timeout_ns;
     bool polling = false;
+    bool eventful = false;
     for (uint64_t now = start; !done; now = clock_ns()) {
+        last_event = eventful ? now : last_event;
+        eventful = false;
         if (wait->limit_ns != 0 && now - start >= wait->limit_ns) {
             break;
         }
@@ -66,15 +69,15 @@ bool cm_wait(const struct wait *wait) {
             cm_progress_rouse();
             if (cm_doorbell_sleep(wait->done, wait->context,
                                   wait->look_ns != 0 ? wait->look_ns : SLEEP_NS)) {
-                last_event = clock_ns();
+                eventful = true;
             }
         } else {
             set_polling(&polling, !wait->nearby || now - start > NEARBY_NS);
             if (try_pass(polling)) {
-                last_event = clock_ns();
+                eventful = true;
             } else if (cm_job.oversubscribed || now - last_event > SPIN_NS) {
                 sched_yield();
-            } else {
+            } else if (!polling) {
                 cpu_pause();
             }
         }

@@ -151,13 +151,28 @@ static inline comm_status_t copy_cached_quickly(uintptr_t dst, uintptr_t src, si
                  : cm_cache_write(global, (const void *)host, bytes, site);
 }
 
+/* Words are left to the general path, which may open a lane for them. */
+static inline bool copy_unordered_quickly(uintptr_t dst, uintptr_t src, size_t bytes) {
+    const bool put = communication_address_is_global(dst);
+    struct thread_record *const record = cm_thread;
+    uintptr_t host = 0;
+    return bytes != 4 && bytes != 8 && record != NULL && communication_thread_v1.unsettled &&
+           atomic_load_explicit(&record->cache, memory_order_relaxed) == NULL &&
+           communication_inline_resolve(put ? src : dst, bytes, &host) &&
+           cm_unordered_copy_quickly(record, put ? dst : src, (char *)host, put, bytes);
+}
+
 comm_status_t communication_copy(void *dst, const void *src, size_t count, size_t size,
                                  comm_flags_t flags, const char *file, int32_t line) {
     const struct site site = {file, line};
     size_t bytes = 0;
     comm_status_t status = CACHE_DECLINED;
-    if (wants_cache(flags) && !__builtin_mul_overflow(count, size, &bytes) &&
-        bytes - 1 < SMALL_BYTES &&
+    const bool small = !__builtin_mul_overflow(count, size, &bytes) && bytes - 1 < SMALL_BYTES;
+    if (small && flags == COMM_UNORDERED &&
+        copy_unordered_quickly((uintptr_t)dst, (uintptr_t)src, bytes)) {
+        return COMM_OK;
+    }
+    if (small && wants_cache(flags) &&
         (status = copy_cached_quickly((uintptr_t)dst, (uintptr_t)src, bytes, site)) !=
             CACHE_DECLINED) {
         return status == COMM_OK ? COMM_OK : cm_report(site, status);

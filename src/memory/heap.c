@@ -140,8 +140,8 @@ static comm_status_t back_and_zero(const struct block *block, size_t bytes) {
     if (holding->device >= 0) {
         return cm_gpu_zero(holding->device, block->address, bytes);
     }
-    const comm_status_t status =
-        cm_segment_back(holding->position + (block->offset - holding->offset), bytes);
+    const comm_status_t status = cm_segment_back(
+        holding->position + (block->offset - holding->offset), block->address, bytes);
     if (status == COMM_OK && block->chunk->shared) {
         memset(block->address, 0, bytes);
     }

@@ -49,15 +49,26 @@ static bool needs_no_question(uint64_t global) {
     return known;
 }
 
-comm_status_t cm_reach(uint64_t global, size_t bytes, bool may_wait, struct reach *reach) {
-    const uint64_t version = cm_regions_version();
-    struct memo *const memo =
-        &memos[communication_window_index(global) * REMEMBERED >> COMM_DETAIL_WINDOW_BITS];
+static struct memo *memo_for(uint64_t global) {
+    return &memos[communication_window_index(global) * REMEMBERED >> COMM_DETAIL_WINDOW_BITS];
+}
+
+const struct reach *cm_reach_remembered(uint64_t global, size_t bytes) {
+    const struct memo *const memo = memo_for(global);
     const uint64_t skip = global - memo->reach.start;
-    if (memo->version == version && skip < memo->reach.bytes && bytes <= memo->reach.bytes - skip) {
-        *reach = memo->reach;
+    return skip < memo->reach.bytes && bytes <= memo->reach.bytes - skip &&
+                   memo->version == cm_regions_version()
+               ? &memo->reach
+               : NULL;
+}
+
+comm_status_t cm_reach(uint64_t global, size_t bytes, bool may_wait, struct reach *reach) {
+    const struct reach *const remembered = cm_reach_remembered(global, bytes);
+    if (remembered != NULL) {
+        *reach = *remembered;
         return COMM_OK;
     }
+    const uint64_t version = cm_regions_version();
     if (!may_wait && !needs_no_question(global)) {
         return REACH_UNKNOWN;
     }
@@ -66,7 +77,7 @@ comm_status_t cm_reach(uint64_t global, size_t bytes, bool may_wait, struct reac
     search.attaching.then = &search.operation.task;
     const comm_status_t status = cm_operation_run(&search.operation);
     if (status == COMM_OK) {
-        *memo = (struct memo){version, *reach};
+        *memo_for(global) = (struct memo){version, *reach};
     }
     return status;
 }

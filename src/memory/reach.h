@@ -26,4 +26,7 @@ struct reach {
  * engine's lock. It takes a few nanoseconds for the regions that the thread used last. */
 comm_status_t cm_reach(uint64_t global, size_t bytes, bool may_wait, struct reach *reach);
 
+/* The same if the thread used that region lately, else NULL. It lasts until its next call here. */
+const struct reach *cm_reach_remembered(uint64_t global, size_t bytes);
+
 #endif

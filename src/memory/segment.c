@@ -15,11 +15,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Positions are multiples of the largest page size in use. */
-#define ALIGNMENT (64 * KIB)
-#define LIST_POSITION round_up(sizeof(struct control), ALIGNMENT)
+/* The largest ordinary page size in use. */
+#define PAGE_BYTES (64 * KIB)
+/* Parts of the heap start on multiples of this. */
+#define HUGE_PAGE_BYTES (2 * MIB)
+#define LIST_POSITION round_up(sizeof(struct control), PAGE_BYTES)
 #define HEAP_POSITION GRANULE_BYTES
 #define UNREACHABLE ((struct control *)MAP_FAILED)
+
+/* Since Linux 6.1, which C libraries may not know of yet. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 
 _Static_assert(COMM_DETAIL_LOCAL_HALF / GRANULE_BYTES * sizeof(struct descriptor) <= 15 * MIB,
                "the list of symmetric regions fits before the heap");
@@ -57,15 +64,16 @@ static char *map_file(int fd, void *place, uint64_t position, size_t bytes) {
     return address;
 }
 
-/* On a granule boundary where there is room, so that no two share an entry of the inline table. */
-static char *map_aligned(uint64_t position, size_t bytes) {
+/* On a granule boundary where there is room, so that huge pages fit and no two share an entry of
+ * the inline table. */
+static char *map_aligned(int fd, uint64_t position, size_t bytes) {
     char *const area = mmap(NULL, bytes + GRANULE_BYTES, PROT_NONE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED) {
-        return map_file(own_fd, NULL, position, bytes);
+        return map_file(fd, NULL, position, bytes);
     }
     const size_t lead = round_up((uintptr_t)area, GRANULE_BYTES) - (uintptr_t)area;
-    char *const address = map_file(own_fd, area + lead, position, bytes);
+    char *const address = map_file(fd, area + lead, position, bytes);
     if (address == NULL) {
         munmap(area, bytes + GRANULE_BYTES);
         return NULL;
@@ -73,7 +81,7 @@ static char *map_aligned(uint64_t position, size_t bytes) {
     if (lead > 0) {
         munmap(area, lead);
     }
-    munmap(address + bytes, GRANULE_BYTES - lead);
+    munmap(address + round_up(bytes, (uint64_t)getpagesize()), GRANULE_BYTES - lead);
     return address;
 }
 
@@ -84,7 +92,7 @@ static comm_status_t commit(uint64_t position, size_t bytes) {
         if (fallocate(own_fd, 0, (off_t)(position + done), (off_t)length) == 0) {
             done += length;
         } else if (errno == EINTR) {
-            step = larger(step / 4, ALIGNMENT);
+            step = larger(step / 4, PAGE_BYTES);
         } else {
             return EXPLAIN(COMM_ERR_MEMORY, "the system cannot back %zu bytes: %s; ask for less",
                            bytes, strerror(errno));
@@ -166,7 +174,8 @@ char *cm_segment_map(int32_t locale, uint64_t position, size_t bytes) {
     if (fd < 0) {
         return NULL;
     }
-    char *const address = map_file(fd, NULL, position, bytes);
+    char *const address =
+        position == 0 ? map_file(fd, NULL, 0, bytes) : map_aligned(fd, position, bytes);
     close(fd);
     return address;
 }
@@ -197,7 +206,7 @@ static void release_position(uint64_t position) {
 }
 
 comm_status_t cm_segment_take(size_t bytes, uint64_t *position, char **address) {
-    const size_t length = round_up(bytes, ALIGNMENT);
+    const size_t length = round_up(bytes, HUGE_PAGE_BYTES);
     pthread_mutex_lock(&lock);
     cm_extents_fit(&taken, HEAP_POSITION, INT64_MAX, length, position);
     comm_status_t status = grow(*position + length);
@@ -208,7 +217,7 @@ comm_status_t cm_segment_take(size_t bytes, uint64_t *position, char **address) 
     if (status != COMM_OK) {
         return status;
     }
-    *address = map_aligned(*position, length);
+    *address = map_aligned(own_fd, *position, length);
     if (*address == NULL) {
         release_position(*position);
         return COMM_ERR_MEMORY;
@@ -216,10 +225,25 @@ comm_status_t cm_segment_take(size_t bytes, uint64_t *position, char **address) 
     return COMM_OK;
 }
 
-comm_status_t cm_segment_back(uint64_t position, size_t bytes) {
+/* Huge pages make random access two to three times as fast. Systems rarely give them to shared
+ * memory unasked, but they will collapse a range that has a page in it. Failing does no harm. */
+static void try_huge_pages(uint64_t position, char *address, size_t bytes) {
+    for (size_t at = round_up(position, HUGE_PAGE_BYTES) - position; at + HUGE_PAGE_BYTES <= bytes;
+         at += HUGE_PAGE_BYTES) {
+        if (fallocate(own_fd, 0, (off_t)(position + at), 1) != 0 ||
+            madvise(address + at, HUGE_PAGE_BYTES, MADV_COLLAPSE) != 0) {
+            return;
+        }
+    }
+}
+
+comm_status_t cm_segment_back(uint64_t position, char *address, size_t bytes) {
     for (size_t done = 0, step = 0; done < bytes; done += step) {
-        if (cm_headroom_next_step(bytes - done, &step) != COMM_OK ||
-            commit(position + done, step) != COMM_OK) {
+        if (cm_headroom_next_step(bytes - done, &step) != COMM_OK) {
+            return COMM_ERR_MEMORY;
+        }
+        try_huge_pages(position + done, address + done, step);
+        if (commit(position + done, step) != COMM_OK) {
             return COMM_ERR_MEMORY;
         }
     }
@@ -227,7 +251,7 @@ comm_status_t cm_segment_back(uint64_t position, size_t bytes) {
 }
 
 void cm_segment_return(uint64_t position, char *address, size_t bytes) {
-    const size_t length = round_up(bytes, ALIGNMENT);
+    const size_t length = round_up(bytes, HUGE_PAGE_BYTES);
     munmap(address, length);
     /* A part that could not be emptied is not zero, and is never used again. */
     if (fallocate(own_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)position,

@@ -34,7 +34,7 @@ struct control *cm_segment_control(int32_t locale);
 /* Takes a part of our own segment and maps it. It is zero, and has no memory behind it yet. */
 comm_status_t cm_segment_take(size_t bytes, uint64_t *position, char **address);
 /* Puts memory behind a range, so that touching it can neither fault nor get us killed. */
-comm_status_t cm_segment_back(uint64_t position, size_t bytes);
+comm_status_t cm_segment_back(uint64_t position, char *address, size_t bytes);
 void cm_segment_return(uint64_t position, char *address, size_t bytes);
 
 /* The list of symmetric regions. */
