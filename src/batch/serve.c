@@ -3,7 +3,7 @@
 #include "base/budget.h"
 #include "base/job.h"
 #include "batch/service.h"
-#include "completion/wait.h"
+#include "routes/serve.h"
 
 #include <stdlib.h>
 
@@ -13,12 +13,6 @@ TAILQ_HEAD(service_list, batch_service);
 static struct service_list in_order = TAILQ_HEAD_INITIALIZER(in_order);
 static struct service_list unfunded = TAILQ_HEAD_INITIALIZER(unfunded);
 static size_t funded;
-static atomic_int under_way;
-
-void cm_service_count(int change) {
-    atomic_fetch_add_explicit(&under_way, change, memory_order_release);
-    cm_engine_note_event();
-}
 
 struct region *cm_service_region(uint64_t offset, size_t bytes) {
     struct region *const region =
@@ -96,7 +90,7 @@ void cm_service_begin(struct incoming *message, size_t result_bytes,
         .work = work,
         .result_bytes = result_bytes,
         .execution = {.operation = &service->operation, .then = &service->operation.task}};
-    cm_service_count(1);
+    cm_serve_count(1);
     if (offered) {
         message->offer = NULL;
         TAILQ_INSERT_TAIL(&unfunded, service, link);
@@ -123,7 +117,7 @@ static void end_service(struct task *task) {
     }
     free(service->operation.reason);
     free(service);
-    cm_service_count(-1);
+    cm_serve_count(-1);
 }
 
 static void replied(struct completion *completion, comm_status_t status) {
@@ -162,14 +156,4 @@ void cm_batch_serve_open(void) {
     cm_network_on(MESSAGE_BATCH, cm_serve_batch);
     cm_network_on(MESSAGE_LANE, cm_serve_lane);
     cm_network_on(MESSAGE_RELAY, cm_serve_relay);
-}
-
-static bool is_idle(void *unused) {
-    (void)unused;
-    /* Pairs with cm_service_count. */
-    return atomic_load_explicit(&under_way, memory_order_acquire) == 0;
-}
-
-void cm_batch_serve_drain(void) {
-    cm_wait(&(const struct wait){.done = is_idle});
 }

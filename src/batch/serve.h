@@ -4,7 +4,4 @@
 
 void cm_batch_serve_open(void);
 
-/* Without the engine's lock: waits until none is being served. */
-void cm_batch_serve_drain(void);
-
 #endif

@@ -2,6 +2,7 @@
 #include "base/job.h"
 #include "batch/batch.h"
 #include "batch/service.h"
+#include "routes/serve.h"
 
 #include <stdlib.h>
 
@@ -155,7 +156,7 @@ static void relay_finished(struct operation *operation) {
         cm_network_reply(&relay->request, outcome.status, NULL, 0);
     }
     free(relay);
-    cm_service_count(-1);
+    cm_serve_count(-1);
 }
 
 static bool own_place(struct batch *batch, uint64_t global, size_t bytes, struct place *place) {
@@ -202,7 +203,7 @@ void cm_serve_relay(struct incoming *message) {
         return;
     }
     *relay = (struct relay){.operation.finished = relay_finished, .request = message->header};
-    cm_service_count(1);
+    cm_serve_count(1);
     fill_relay(relay, batch, copies, count);
     cm_batch_start_for(batch, &relay->operation);
 }

@@ -39,9 +39,6 @@ void cm_service_reply(struct batch_service *service, comm_status_t status, size_
 /* This locale's region for a range of its offsets, or NULL. */
 struct region *cm_service_region(uint64_t offset, size_t bytes);
 
-/* Count a relay, which is no service, among what a drain waits for. */
-void cm_service_count(int change);
-
 /* The handlers. */
 void cm_serve_batch(struct incoming *message);
 void cm_serve_relay(struct incoming *message);

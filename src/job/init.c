@@ -19,6 +19,7 @@
 #include "network/network.h"
 #include "routes/serve.h"
 #include "routes/signal.h"
+#include "shape/loan.h"
 #include "shape/serve.h"
 
 #include <pthread.h>
@@ -102,6 +103,7 @@ static void close_parts(void) {
     cm_network_close(cm_unregister_all);
     cm_caches_close();
     cm_buffers_close();
+    cm_loans_trim();
     release_holdings();
     cm_gpu_close_devices();
     cm_plain_close();
@@ -183,8 +185,6 @@ static comm_status_t part_from_peers(void) {
         return status;
     }
     cm_serve_drain();
-    cm_batch_serve_drain();
-    cm_shapes_drain();
     cm_detach_all();
     status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
     if (status == COMM_OK) {

@@ -24,7 +24,7 @@ struct forwarding {
     struct message_header request;
 };
 
-static atomic_size_t under_way;
+static atomic_int under_way;
 
 /* Our own memory for a range that a peer names, or NULL if it is not all ours to give. */
 static struct region *own_region(uint64_t global, size_t bytes) {
@@ -41,8 +41,8 @@ static struct end end_in(struct region *region, uint64_t global) {
                         region->address + (global - region->window.start), region};
 }
 
-static void end_service(void) {
-    atomic_fetch_sub_explicit(&under_way, 1, memory_order_release);
+void cm_serve_count(int change) {
+    atomic_fetch_add_explicit(&under_way, change, memory_order_release);
     cm_engine_note_event();
 }
 
@@ -55,7 +55,7 @@ static void service_finished(struct piece *piece) {
     }
     service->region->pins--;
     free(service);
-    end_service();
+    cm_serve_count(-1);
 }
 
 static void start_service(struct incoming *message, struct end own, size_t bytes) {
@@ -88,7 +88,7 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
         .finished = service_finished,
     };
     own.region->pins++;
-    atomic_fetch_add_explicit(&under_way, 1, memory_order_relaxed);
+    cm_serve_count(1);
     cm_piece_start(&service->piece);
 }
 
@@ -131,7 +131,7 @@ static void forwarding_finished(struct operation *operation) {
         CONTAINER_OF(operation, struct forwarding, transfer.operation);
     cm_network_reply(&forwarding->request, cm_operation_result(operation), NULL, 0);
     free(forwarding);
-    end_service();
+    cm_serve_count(-1);
 }
 
 static void handle_forward(struct incoming *message) {
@@ -152,7 +152,7 @@ static void handle_forward(struct incoming *message) {
     forwarding->request = *request;
     cm_transfer_prepare(&forwarding->transfer, cm_end_global(dst), cm_end_global(src), bytes);
     forwarding->transfer.operation.finished = forwarding_finished;
-    atomic_fetch_add_explicit(&under_way, 1, memory_order_relaxed);
+    cm_serve_count(1);
     cm_engine_schedule(&forwarding->transfer.operation.task);
 }
 
@@ -164,7 +164,7 @@ void cm_serve_open(void) {
 
 static bool is_idle(void *unused) {
     (void)unused;
-    /* Pairs with end_service. */
+    /* Pairs with cm_serve_count. */
     return atomic_load_explicit(&under_way, memory_order_acquire) == 0;
 }
 

@@ -1,7 +1,7 @@
 #include "shape/serve.h"
 
 #include "base/job.h"
-#include "completion/wait.h"
+#include "routes/serve.h"
 #include "routes/transfer.h"
 #include "shape/host.h"
 #include "shape/indices.h"
@@ -31,8 +31,6 @@ struct forwarding {
     struct message_header request;
     char indices[];
 };
-
-static atomic_size_t under_way;
 
 static bool is_put(const struct message_header *request) {
     return request->type == MESSAGE_SHAPE_PUT;
@@ -92,8 +90,7 @@ static bool read_copy(const struct message_header *request, const char *payload,
 }
 
 static void end_service(void) {
-    atomic_fetch_sub_explicit(&under_way, 1, memory_order_release);
-    cm_engine_note_event();
+    cm_serve_count(-1);
 }
 
 static struct service *service_of(struct task *task) {
@@ -193,7 +190,7 @@ static void start_service(struct incoming *message, struct region *region) {
         memcpy(service->eager_payload, message->data, eager_bytes);
     }
     region->pins++;
-    atomic_fetch_add_explicit(&under_way, 1, memory_order_relaxed);
+    cm_serve_count(1);
     if (cm_loan_take(&service->loan)) {
         cm_engine_schedule(&service->operation.task);
     }
@@ -261,7 +258,7 @@ static void handle_forward(struct incoming *message) {
     cm_shipment_prepare(&forwarding->shipment, &shape, ends,
                         (struct end){.kind = END_HOST, .address = forwarding->indices});
     forwarding->shipment.operation.finished = forwarding_finished;
-    atomic_fetch_add_explicit(&under_way, 1, memory_order_relaxed);
+    cm_serve_count(1);
     cm_engine_schedule(&forwarding->shipment.operation.task);
 }
 
@@ -269,17 +266,4 @@ void cm_shapes_open(void) {
     cm_network_on(MESSAGE_SHAPE_PUT, handle_put_or_get);
     cm_network_on(MESSAGE_SHAPE_GET, handle_put_or_get);
     cm_network_on(MESSAGE_SHAPE_FORWARD, handle_forward);
-}
-
-static bool is_idle(void *unused) {
-    (void)unused;
-    /* Pairs with end_service. */
-    return atomic_load_explicit(&under_way, memory_order_acquire) == 0;
-}
-
-void cm_shapes_drain(void) {
-    cm_wait(&(const struct wait){.done = is_idle});
-    cm_engine_lock();
-    cm_loans_trim();
-    cm_engine_unlock();
 }

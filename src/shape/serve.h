@@ -4,7 +4,4 @@
 
 void cm_shapes_open(void);
 
-/* At finalize, once no locale starts any more: waits for those being served, and frees buffers. */
-void cm_shapes_drain(void);
-
 #endif

@@ -17,7 +17,7 @@ enum {
 static unsigned char *arenas[BACKINGS][COMM_GPU + 1];
 static comm_memory_t last_memory;
 
-void ends_create(bool gpu) {
+static void ends_create(bool gpu) {
     last_memory = gpu ? COMM_GPU : COMM_HOST;
     for (comm_memory_t where = COMM_HOST; where <= last_memory; where++) {
         arenas[BACKING_ALLOCATED][where] = job_allocate(ARENA_BYTES, where);
@@ -32,7 +32,7 @@ void ends_create(bool gpu) {
     }
 }
 
-void ends_destroy(void) {
+static void ends_destroy(void) {
     for (comm_memory_t where = COMM_HOST; where <= last_memory; where++) {
         REQUIRE_OK(comm_free(arenas[BACKING_ALLOCATED][where]));
         REQUIRE_OK(comm_unexpose(arenas[BACKING_EXPOSED][where]));
@@ -171,4 +171,39 @@ void end_describe(struct end dst, struct end src) {
     char src_name[80];
     harness_describe("copies to %s from %s", name(dst_name, sizeof dst_name, dst),
                      name(src_name, sizeof src_name, src));
+}
+
+static bool gpu_refused;
+static bool gpu_required;
+
+START_TEST(the_job_starts) {
+    job_start(1);
+    const bool found = !gpu_refused && test_gpu_open();
+    ck_assert_msg(found || !gpu_required, "there is no GPU");
+    if (found) {
+        test_gpu_select(ends_device());
+    }
+    const bool gpu = job_everywhere(found);
+    ends_create(gpu);
+    if (comm_here() == 0) {
+        printf("%d locale(s); GPU memory: %s\n", comm_num_locales(),
+               gpu ? test_gpu_name() : "NOT COVERED");
+    }
+}
+END_TEST
+
+START_TEST(the_job_ends) {
+    ends_destroy();
+    ck_assert_int_eq(comm_finalize(), COMM_OK);
+}
+END_TEST
+
+void ends_start_job(bool no_gpu, bool require_gpu) {
+    gpu_refused = no_gpu;
+    gpu_required = require_gpu;
+    harness_run_together(the_job_starts);
+}
+
+void ends_finish_job(void) {
+    harness_run(the_job_ends);
 }

@@ -26,9 +26,9 @@ struct ends {
     struct end at[32];
 };
 
-/* Both are collective. */
-void ends_create(bool gpu);
-void ends_destroy(void);
+/* The first and last test of a job. It has GPU ends if every locale finds a GPU. */
+void ends_start_job(bool no_gpu, bool require_gpu);
+void ends_finish_job(void);
 
 /* The last kind of memory in use: COMM_GPU if there is a GPU, else COMM_HOST. */
 comm_memory_t ends_last_memory(void);

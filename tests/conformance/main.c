@@ -78,28 +78,6 @@ static int find_gpu(void) {
     return EXIT_SUCCESS;
 }
 
-START_TEST(the_job_starts) {
-    job_start(1);
-    const bool found = !options.no_gpu && test_gpu_open();
-    ck_assert_msg(found || !options.require_gpu, "there is no GPU");
-    if (found) {
-        test_gpu_select(ends_device());
-    }
-    const bool gpu = job_everywhere(found);
-    ends_create(gpu);
-    if (comm_here() == 0) {
-        printf("%d locale(s); GPU memory: %s\n", comm_num_locales(),
-               gpu ? test_gpu_name() : "NOT COVERED");
-    }
-}
-END_TEST
-
-START_TEST(the_job_ends) {
-    ends_destroy();
-    ck_assert_int_eq(comm_finalize(), COMM_OK);
-}
-END_TEST
-
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "--find-gpu") == 0) {
         return find_gpu();
@@ -109,12 +87,12 @@ int main(int argc, char **argv) {
             return usage(argv[0]);
         }
     }
-    harness_run_together(the_job_starts);
+    ends_start_job(options.no_gpu, options.require_gpu);
     for (size_t i = 0; i < COUNT_OF(SUITES); i++) {
         if (options.any_named ? options.named[i] : !SUITES[i].only_by_name) {
             SUITES[i].run();
         }
     }
-    harness_run(the_job_ends);
+    ends_finish_job();
     return EXIT_SUCCESS;
 }

@@ -32,28 +32,6 @@ static bool is_given(const char *word, int argc, char **argv) {
     return false;
 }
 
-START_TEST(the_job_starts) {
-    job_start(1);
-    const bool found = !no_gpu && test_gpu_open();
-    ck_assert_msg(found || !require_gpu, "there is no GPU");
-    if (found) {
-        test_gpu_select(ends_device());
-    }
-    const bool gpu = job_everywhere(found);
-    ends_create(gpu);
-    if (comm_here() == 0) {
-        printf("%d locale(s); GPU memory: %s\n", comm_num_locales(),
-               gpu ? test_gpu_name() : "NOT COVERED");
-    }
-}
-END_TEST
-
-START_TEST(the_job_ends) {
-    ends_destroy();
-    ck_assert_int_eq(comm_finalize(), COMM_OK);
-}
-END_TEST
-
 int suites_main(int argc, char **argv, const struct suite suites[], size_t count) {
     no_gpu = is_given("--no-gpu", argc, argv);
     require_gpu = is_given("--require-gpu", argc, argv);
@@ -64,12 +42,12 @@ int suites_main(int argc, char **argv, const struct suite suites[], size_t count
     if (1 + (no_gpu || require_gpu) + named != argc) {
         return usage(argv[0], suites, count);
     }
-    harness_run_together(the_job_starts);
+    ends_start_job(no_gpu, require_gpu);
     for (size_t i = 0; i < count; i++) {
         if (named == 0 || is_given(suites[i].name, argc, argv)) {
             suites[i].run();
         }
     }
-    harness_run(the_job_ends);
+    ends_finish_job();
     return EXIT_SUCCESS;
 }

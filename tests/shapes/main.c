@@ -9,28 +9,6 @@
 static bool no_gpu;
 static bool require_gpu;
 
-START_TEST(the_job_starts) {
-    job_start(1);
-    const bool found = !no_gpu && test_gpu_open();
-    ck_assert_msg(found || !require_gpu, "there is no GPU");
-    if (found) {
-        test_gpu_select(ends_device());
-    }
-    const bool gpu = job_everywhere(found);
-    ends_create(gpu);
-    if (is_driver()) {
-        printf("%d locale(s); GPU memory: %s\n", comm_num_locales(),
-               gpu ? test_gpu_name() : "NOT COVERED");
-    }
-}
-END_TEST
-
-START_TEST(the_job_ends) {
-    ends_destroy();
-    ck_assert_int_eq(comm_finalize(), COMM_OK);
-}
-END_TEST
-
 int main(int argc, char **argv) {
     const char *const option = argc == 2 ? argv[1] : "";
     if (strcmp(option, "--find-gpu") == 0) {
@@ -50,11 +28,11 @@ int main(int argc, char **argv) {
                       argv[0]);
         return EXIT_FAILURE;
     }
-    harness_run_together(the_job_starts);
+    ends_start_job(no_gpu, require_gpu);
     suite_pairings();
     suite_edges();
     suite_messages();
     suite_refusals();
-    harness_run(the_job_ends);
+    ends_finish_job();
     return EXIT_SUCCESS;
 }
