@@ -30,6 +30,8 @@ static atomic_uint calls;
 /* Set under the engine's lock when the thread is about to sleep until an event. */
 static atomic_bool asleep;
 static atomic_bool napping;
+/* It will not look again until a poller steps down. */
+static atomic_bool off_duty;
 
 /* Returns whether a caller ended the sleep. NULL waits for ever. */
 static bool sleep_on(int source_fd, const struct timespec *limit) {
@@ -48,6 +50,17 @@ bool cm_progress_running(void) {
     return atomic_load_explicit(&running, memory_order_relaxed);
 }
 
+/* The end of each nap takes the core from a poller, which costs a round trip 2 to 4%. So during one
+ * long wait there are none. Sequentially consistent with stepping down: either we see that the
+ * poller has left, or it sees that it must wake us. */
+static void sit_out_long_wait(void) {
+    atomic_store(&off_duty, true);
+    if (atomic_load(&pollers) > 0) {
+        sleep_on(-1, NULL);
+    }
+    atomic_store(&off_duty, false);
+}
+
 static void nap_while_callers_are_busy(void) {
     const struct timespec nap = timespec_of(NAP_NS);
     for (;;) {
@@ -56,6 +69,10 @@ static void nap_while_callers_are_busy(void) {
         const bool roused = sleep_on(-1, &nap);
         atomic_store_explicit(&napping, false, memory_order_relaxed);
         if (roused || !cm_progress_running() || !callers_are_busy(before)) {
+            return;
+        }
+        if (atomic_load_explicit(&calls, memory_order_relaxed) == before) {
+            sit_out_long_wait();
             return;
         }
         /* Calls that only start operations serve nobody. */
@@ -150,7 +167,10 @@ void cm_progress_take_over(void) {
 }
 
 void cm_progress_step_down(void) {
-    atomic_fetch_sub_explicit(&pollers, 1, memory_order_relaxed);
+    if (atomic_fetch_sub(&pollers, 1) == 1 && atomic_load(&off_duty) &&
+        atomic_exchange(&off_duty, false)) {
+        eventfd_write(wake_fd, 1);
+    }
 }
 
 /* The engine's lock orders `asleep` against the caller's work: either the thread armed after that
