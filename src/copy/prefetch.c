@@ -38,5 +38,7 @@ static comm_status_t prefetch(const void *src, size_t count, size_t size) {
 
 comm_status_t communication_prefetch(const void *src, size_t count, size_t size, const char *file,
                                      int32_t line) {
-    return cm_report((struct site){file, line}, prefetch(src, count, size));
+    /* By way of a number, since the declaration promises not to read through it. */
+    const uintptr_t address = (uintptr_t)src;
+    return cm_report((struct site){file, line}, prefetch((const void *)address, count, size));
 }

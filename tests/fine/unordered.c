@@ -3,7 +3,6 @@
 #include "suites.h"
 
 #include <stdlib.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void copy_mixed_sizes(struct end dst, struct end src) {

@@ -7,7 +7,7 @@ if [ "${HAVE_HIP:?}" = 1 ] && [ -e /dev/kfd ]; then
 elif [ "${HAVE_CUDA:?}" = 1 ] && [ -e /dev/nvidiactl ]; then
     runtime=cuda
 else
-    echo "skipped: there is no card that a module was built for"
+    echo "skipped: there is no GPU that a module was built for"
     exit 77
 fi
 exec "${top_builddir:?}/tests/gpu/kernels" "$top_builddir/.libs/communication_$runtime.so"

@@ -17,7 +17,8 @@ workloads ours 0 random-{put,get,add,compare-exchange,mix}:65536 {gather,histogr
     cached-misses:8388608
 
 if [[ ${HAVE_MPI-} == 1 ]]; then
-    workloads mpi 1 {gather,histogram}{,-tuned}:65536 ping-pong:8
+    # The peer's program has none of our code, and Open MPI leaks.
+    ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 workloads mpi 1 {gather,histogram}{,-tuned}:65536 ping-pong:8
 fi
 
 if [[ ${HAVE_HIP-} == 1 ]]; then
