@@ -13,6 +13,8 @@
 #define MIN_LANE_BYTES (4 * KIB)
 /* A lane changes its mode after this many misses in a row for one other mode, with few hits. */
 #define MISSES_TO_SWITCH 32
+/* Enough to take a peer's lane through its handshake. */
+#define PASSES_PER_BUFFER 16
 #define TABLE_BYTES (COMM_DETAIL_LANES * (sizeof(struct communication_lane) + sizeof(void *)))
 
 /* Records, then for a fetching mode their destinations and the words that come back. */
@@ -258,7 +260,7 @@ static bool make_table(struct packer *packer) {
 
 /* Two threads can each have two buffers for every locale. */
 static struct lane_buffer *make_buffer(const struct packer *packer) {
-    const size_t fair = cm_budget_share(BUDGET_LANES) / (4 * lanes_in_use(packer));
+    const size_t fair = cm_budget_share(BUDGET_LANES) / (4 * larger(1, lanes_in_use(packer)));
     const size_t wanted = packer->buffer_bytes != 0 ? smaller(packer->buffer_bytes, fair) : fair;
     const size_t bytes =
         round_up(larger(MIN_LANE_BYTES, smaller(wanted, LANE_BYTES)), MIN_LANE_BYTES);
@@ -288,7 +290,7 @@ static struct lane_buffer *empty_lane(struct packer *packer, size_t index) {
     state->shape.mode = 0;
     cm_engine_run();
     /* Serving here, between buffers, saves waking the progress thread for it. */
-    while (cm_engine_pass(true) && cm_engine_pass(true)) {
+    for (int pass = 0; pass < PASSES_PER_BUFFER && cm_engine_pass(true); pass++) {
     }
     cm_engine_unlock();
     cm_progress_hand_back();

@@ -7,7 +7,7 @@ static uint32_t mode_of(const struct message_header *request) {
 }
 
 static size_t stride_of(uint32_t mode) {
-    return mode_record_bytes(mode) - ((mode & MODE_CONSECUTIVE) != 0 ? 4 : 0);
+    return larger(4, mode_record_bytes(mode) - ((mode & MODE_CONSECUTIVE) != 0 ? 4 : 0));
 }
 
 static char *memory_of(const struct batch_service *service) {

@@ -128,7 +128,7 @@ comm_status_t cm_copy_unordered(struct thread_record *record, void *dst, const v
     if (status < 0) {
         return status;
     }
-    if (status == REACH_UNKNOWN || (place_is_host(&to) && place_is_host(&from))) {
+    if (status != COMM_OK || (place_is_host(&to) && place_is_host(&from))) {
         return copy(record, dst, src, bytes, flags, site);
     }
     cm_cache_bypass((uintptr_t)dst, bytes, true);
