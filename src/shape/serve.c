@@ -89,10 +89,6 @@ static bool read_copy(const struct message_header *request, const char *payload,
     return true;
 }
 
-static void end_service(void) {
-    cm_serve_count(-1);
-}
-
 static struct service *service_of(struct task *task) {
     return CONTAINER_OF(task, struct service, operation.task);
 }
@@ -103,7 +99,7 @@ static void release(struct task *task) {
     cm_loan_return(&service->loan);
     service->region->pins--;
     free(service);
-    end_service();
+    cm_serve_count(-1);
 }
 
 static void moved(struct completion *completion, comm_status_t status) {
@@ -230,7 +226,7 @@ static void forwarding_finished(struct operation *operation) {
         CONTAINER_OF(operation, struct forwarding, shipment.operation);
     cm_network_reply(&forwarding->request, cm_operation_result(operation), NULL, 0);
     free(forwarding);
-    end_service();
+    cm_serve_count(-1);
 }
 
 static void handle_forward(struct incoming *message) {
