@@ -38,6 +38,8 @@ struct grid {
 #include "backend_mpi.h"
 #elif defined(BENCH_OSHMEM)
 #include "backend_oshmem.h"
+#elif defined(BENCH_NVSHMEM)
+#include "backend_nvshmem.h"
 #else
 #include "backend_communication.h"
 #endif

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import platform
+import re
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -22,6 +24,10 @@ class Contender:
     locales: int = 2
     # A verdict stands without an optional peer, which some installations cannot run.
     optional: bool = False
+    # Off for a locale that needs several cores: to wait for its kernel, and to serve it.
+    bound: bool = True
+    # What to say if the program is missing.
+    unbuilt: str = "not built"
 
     @property
     def ours(self) -> bool:
@@ -56,6 +62,10 @@ TCP_MPI_UCX = Contender(
 START_OURS = replace(NODE_OURS, locales=4)
 START_MPI = replace(NODE_MPI, locales=4)
 
+KERNELS_OURS = Contender("ours", "ours-kernels", locales=1)
+KERNELS_NVSHMEM = Contender("NVSHMEM", "nvshmem", locales=1, unbuilt="not built; set NVSHMEM_HOME")
+TCP_KERNELS_OURS = replace(TCP_OURS, program=KERNELS_OURS.program, bound=False)
+
 EVERYONE = {
     "UCX_NET_DEVICES": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
@@ -88,7 +98,7 @@ class Run:
                 outcome.done += 1
             elif len(words) == 3 and words[:2] == ["route", key]:
                 outcome.routes.add(words[2])
-            elif len(words) == 4 and words[:2] == ["time", key]:
+            elif len(words) == 4 and words[0] in ("time", "count") and words[1] == key:
                 slowest = max(float(words[3]), outcome.nanoseconds.get(words[2], 0.0))
                 outcome.nanoseconds[words[2]] = slowest
         return outcome
@@ -100,6 +110,12 @@ class Run:
         return None
 
 
+def gpu_compiler() -> str:
+    """The one for this machine's card."""
+    nvidia = Path("/dev/nvidiactl").exists() and not Path("/dev/kfd").exists()
+    return "nvcc" if nvidia else "hipcc"
+
+
 def count_cores() -> int:
     """Those that this process may use, with hardware threads of one core counted once."""
     cores = set()
@@ -109,15 +125,23 @@ def count_cores() -> int:
     return len(cores)
 
 
+def processor_name() -> str:
+    model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return model[1] if model else platform.machine()
+
+
 @dataclass(frozen=True)
 class Launcher:
     build: Path
     mpirun: str
     seconds: float
     timeout: float
+    # Whose build of the program with kernels is run: hipcc's or nvcc's.
+    compiler: str
 
     def path(self, contender: Contender) -> Path:
-        return self.build / "bench" / contender.program
+        suffix = f"-{self.compiler}" if contender.program == KERNELS_OURS.program else ""
+        return self.build / "bench" / f"{contender.program}{suffix}"
 
     def environment(self, contender: Contender) -> dict[str, str]:
         # The build tree may have moved since the programs were linked.
@@ -130,11 +154,13 @@ class Launcher:
         }
 
     def command(self, contender: Contender, keys: Sequence[str]) -> list[str]:
-        if contender.locales <= count_cores():
+        program = [str(self.path(contender)), str(self.seconds), *keys]
+        if contender.locales == 1:
+            return program
+        if contender.bound and contender.locales <= count_cores():
             placement = ["--map-by", "core", "--bind-to", "core"]
         else:
             placement = ["--oversubscribe", "--bind-to", "none"]
-        program = [str(self.path(contender)), str(self.seconds), *keys]
         return [self.mpirun, "-n", str(contender.locales), *placement, *program]
 
     def run(self, contender: Contender, keys: Sequence[str]) -> Run:

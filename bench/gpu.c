@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EXIT_NO_GPU 77
-
 enum place {
     PAGEABLE,
     PINNED,
@@ -164,5 +162,5 @@ int main(int argc, char *argv[]) {
     };
     static const struct workload *const lists[] = {common_workloads, workloads, gpu_shape_workloads,
                                                    NULL};
-    return harness_main(argc, argv, lists, use_gpu);
+    return harness_main(argc, argv, lists, use_gpu, 2);
 }

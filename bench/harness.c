@@ -11,6 +11,10 @@ void harness_report_time(const struct task *task, const char *label, double seco
     printf("time %s %s %.4f\n", task->key, label, seconds * 1e9);
 }
 
+void harness_report_count(const struct task *task, const char *label, size_t count) {
+    printf("count %s %s %zu\n", task->key, label, count);
+}
+
 void harness_report_route(const struct task *task, const char *route) {
     if (route) {
         printf("route %s %s\n", task->key, route);
@@ -46,7 +50,7 @@ static const struct workload *find(const struct workload list[], const char *nam
     return NULL;
 }
 
-static void run(struct task task, const struct workload *const lists[]) {
+static void run(struct task task, const struct workload *const lists[], int fewest_processes) {
     const size_t length = strcspn(task.key, ":");
     const struct workload *workload = NULL;
     for (size_t index = 0; lists[index] && !workload; index++) {
@@ -59,15 +63,15 @@ static void run(struct task task, const struct workload *const lists[]) {
     if (task.bytes < sizeof(long) || (task.bytes & (task.bytes - 1)) != 0) {
         harness_fail(task.key, "the size must be a power of two, and a word or more");
     }
-    if (backend_size() <= TARGET) {
-        harness_fail(task.key, "needs two processes or more");
+    if (backend_size() < fewest_processes) {
+        harness_fail(task.key, "needs more processes");
     }
     workload->run(&task);
     printf("done %s\n", task.key);
 }
 
 int harness_main(int argc, char *argv[], const struct workload *const lists[],
-                 void (*prepare)(void)) {
+                 void (*prepare)(void), int fewest_processes) {
     struct task task = {.began = measure_now(), .seconds = argc > 1 ? strtod(argv[1], NULL) : 0};
     if (!(task.seconds > 0)) {
         fprintf(stderr, "usage: %s SECONDS [WORKLOAD:BYTES]...\n", argv[0]);
@@ -81,7 +85,7 @@ int harness_main(int argc, char *argv[], const struct workload *const lists[],
     }
     for (int index = 2; index < argc; index++) {
         task.key = argv[index];
-        run(task, lists);
+        run(task, lists, fewest_processes);
     }
     backend_finalize();
     return EXIT_SUCCESS;

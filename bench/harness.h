@@ -6,6 +6,7 @@
  *
  *   route WORKLOAD:BYTES NAME             the route taken, where the library tells
  *   time WORKLOAD:BYTES LABEL NANOSECONDS for one operation; "inf" if it made no progress
+ *   count WORKLOAD:BYTES LABEL NUMBER     for what is not a time
  *   done WORKLOAD:BYTES                   from every process, once its data has proved right */
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
@@ -16,6 +17,8 @@
 /* Rank 0 copies and times. */
 #define ORIGIN 0
 #define TARGET 1
+
+#define EXIT_NO_GPU 77
 
 struct task {
     const char *key;
@@ -32,6 +35,7 @@ struct workload {
 };
 
 /* For every library. */
+extern const struct workload collective_workloads[];
 extern const struct workload common_workloads[];
 extern const struct workload fetch_add_workloads[];
 extern const struct workload mix_workloads[];
@@ -43,12 +47,17 @@ extern const struct workload table_workloads[];
 /* For this library alone. */
 extern const struct workload cached_workloads[];
 extern const struct workload gpu_shape_workloads[];
+extern const struct workload thread_workloads[];
+/* Functions, since hipcc would also put a constant list on the GPU. */
+const struct workload *tile_collective_workloads(void);
+const struct workload *tile_workloads(void);
 
 /* `lists` ends with NULL. `prepare` runs once after the library has started, and may be NULL. */
 int harness_main(int argc, char *argv[], const struct workload *const lists[],
-                 void (*prepare)(void));
+                 void (*prepare)(void), int fewest_processes);
 
 void harness_report_time(const struct task *task, const char *label, double seconds);
+void harness_report_count(const struct task *task, const char *label, size_t count);
 /* Ignores NULL. */
 void harness_report_route(const struct task *task, const char *route);
 

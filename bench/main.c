@@ -2,6 +2,7 @@
 
 int main(int argc, char *argv[]) {
     static const struct workload *const lists[] = {
+        collective_workloads,
         common_workloads,
         fetch_add_workloads,
         mix_workloads,
@@ -12,9 +13,10 @@ int main(int argc, char *argv[]) {
         table_workloads,
 #ifndef BENCH_MPI
         cached_workloads,
+        thread_workloads,
 #endif
 #endif
         NULL,
     };
-    return harness_main(argc, argv, lists, NULL);
+    return harness_main(argc, argv, lists, NULL, 2);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 long pattern_word(size_t index) {
-    return (long)((index + 1) * 0x9e3779b97f4a7c15UL);
+    return PATTERN_WORD(index);
 }
 
 void pattern_fill(long *words, size_t count) {

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every word differs from the others and from zero. */
+/* Every word differs from the others and from zero. The macro is for kernels. */
+#define PATTERN_WORD(index) ((long)(((index) + 1UL) * 0x9e3779b97f4a7c15UL))
 long pattern_word(size_t index);
 void pattern_fill(long *words, size_t count);
 

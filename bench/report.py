@@ -10,9 +10,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from comparison import Goal, Measure, Row, Series
+from comparison import Goal, Measure, Row, Series, Unit
 
 NO_PROGRESS = "no progress while the target computes"
+BOUND_UNITS = {
+    Measure.RATE: "x",
+    Measure.TIME: "x",
+    Measure.EXCESS: " us",
+    Measure.MILLIONS: " M/s",
+    Measure.COUNT: "",
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,9 @@ class Finding:
         ours = self.results[self.row.ours].median
         if ours is None:
             return Judgement("FAILED")
+        if goal.measure.is_absolute:
+            value = ours if goal.measure is Measure.COUNT else 1000 / ours
+            return Judgement("MISSED" if goal.missed_by(value) else "met", value=value)
         medians = {series: self.results[series].median for series in goal.against}
         timed = {series: median for series, median in medians.items() if median is not None}
         if not timed:
@@ -61,7 +71,7 @@ class Finding:
         value = compare(goal.measure, ours, timed[best])
         if goal.bound is None:
             return Judgement("reported", best, value)
-        if value < goal.bound if goal.measure is Measure.RATE else value > goal.bound:
+        if goal.missed_by(value):
             return Judgement("MISSED", best, value)
         # A peer that gave no time might have been the faster one.
         complete = all(series in timed or series.contender.optional for series in goal.against)
@@ -74,27 +84,34 @@ def compare(measure: Measure, ours: float, theirs: float) -> float:
     return ours / theirs if measure is Measure.TIME else (ours - theirs) / 1000
 
 
-def show_time(nanoseconds: float, bulk: int) -> str:
+def show_time(nanoseconds: float, row: Row) -> str:
     if math.isinf(nanoseconds):
         return "stalled"
-    if bulk:
-        return f"{bulk / nanoseconds:.2f} GB/s"
+    if row.bulk:
+        return f"{row.bulk / nanoseconds:.2f} GB/s"
+    if row.unit is Unit.COUNT:
+        return f"{nanoseconds:g}"
+    if row.unit is Unit.RATE:
+        return f"{1 / nanoseconds:.2f} G/s" if nanoseconds < 1 else f"{1000 / nanoseconds:.2f} M/s"
     for scale, unit in ((1e6, "ms"), (1e3, "us")):
         if nanoseconds >= scale:
             return f"{nanoseconds / scale:.2f} {unit}"
     return f"{nanoseconds:.2f} ns"
 
 
-def show_result(result: Result, bulk: int) -> str:
+def show_result(result: Result, row: Row) -> str:
     if result.median is None:
         return result.absence
-    ordered = sorted(result.samples, reverse=bool(bulk))
-    spread = f"{show_time(ordered[0], bulk)} to {show_time(ordered[-1], bulk)}"
-    return f"{show_time(result.median, bulk):>13}   ({spread})"
+    ordered = sorted(result.samples, reverse=bool(row.bulk) or row.unit is Unit.RATE)
+    spread = f"{show_time(ordered[0], row)} to {show_time(ordered[-1], row)}"
+    return f"{show_time(result.median, row):>13}   ({spread})"
 
 
 def show_judgement(goal: Goal, judgement: Judgement) -> str:
-    if judgement.best is None:
+    unit = BOUND_UNITS[goal.measure]
+    if goal.measure.is_absolute:
+        comparison = "no figure" if judgement.value is None else f"{judgement.value:.4g}{unit}"
+    elif judgement.best is None:
         comparison = f"no ratio to {' or '.join(series.name for series in goal.against)}"
     elif goal.measure is Measure.EXCESS:
         comparison = f"{judgement.value:+.2f} us on the time of {judgement.best.name}"
@@ -102,8 +119,7 @@ def show_judgement(goal: Goal, judgement: Judgement) -> str:
         comparison = f"{judgement.value:.3f}x the {goal.measure.value} of {judgement.best.name}"
     if goal.bound is None:
         return f"{comparison}; no target"
-    side = "at least" if goal.measure is Measure.RATE else "at most"
-    unit = " us" if goal.measure is Measure.EXCESS else "x"
+    side = "at least" if goal.measure.is_minimum else "at most"
     return f"{comparison}; target {side} {goal.bound:g}{unit}: {judgement.verdict}"
 
 
@@ -117,7 +133,7 @@ def write_text(findings: Sequence[Finding]) -> None:
             continue
         print(f"{row.name}: {row.description}")
         for series in row.series:
-            print(f"    {series.name:<17}{show_result(finding.results[series], row.bulk)}")
+            print(f"    {series.name:<17}{show_result(finding.results[series], row)}")
         for goal in row.goals:
             print(f"    => {show_judgement(goal, finding.judge(goal))}")
     summary = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
@@ -142,7 +158,8 @@ def write_csv(findings: Sequence[Finding]) -> None:
             lines[series] = line
         for goal in finding.row.goals:
             judgement = finding.judge(goal)
-            lines[judgement.best or goal.against[0]].update(
+            fallback = finding.row.ours if goal.measure.is_absolute else goal.against[0]
+            lines[judgement.best or fallback].update(
                 measure=goal.measure.value,
                 value="" if judgement.value is None else f"{judgement.value:.4f}",
                 target=goal.bound,

@@ -1,8 +1,8 @@
 """What is compared with what, and the targets.
 
-A new row is an entry here, or in rows_fine.py for fine-grained access. If it needs new work
-measured, add a workload to one of the lists in harness.h. A workload reports times under labels,
-"copy" by custom.
+A new row is an entry here, or in one of the other rows_*.py. If it needs new work measured,
+add a workload to one of the lists in harness.h, or to kernels.hip. A workload reports times under
+labels, "copy" by custom.
 """
 
 from __future__ import annotations
@@ -10,8 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import contenders as c
-from comparison import GIB, KIB, MIB, Goal, Measure, Row, Series, size_name
+from comparison import GIB, KIB, MIB, Figure, Goal, Measure, Panel, Row, Series, size_name
+from rows_collectives import collective_rows
 from rows_fine import fine_rows, gpu_shape_rows
+from rows_kernels import kernel_rows
+from rows_shmem import shmem_rows
+from rows_threads import thread_rows
+from rows_tiles import tile_rows
 
 DIRECTIONS = ("put", "get")
 
@@ -48,6 +53,7 @@ def node_rows() -> Iterator[Row]:
                     Goal(Measure.RATE, ours.by(*peers)),
                 ),
                 bulk=size,
+                panel=Panel(Figure.COPIES, f"same node, {direction}"),
             )
 
 
@@ -72,7 +78,12 @@ def tcp_rows() -> Iterator[Row]:
                 "network",
                 (Goal(Measure.TIME, ours.by(*peers)),),
             )
-    for size in (MIB, 64 * MIB):
+    for size, over_mpi, over_oshmem in (
+        (4 * KIB, None, None),
+        (64 * KIB, None, None),
+        (MIB, 0.9, 2.5),
+        (64 * MIB, 0.9, 2.5),
+    ):
         for direction in DIRECTIONS:
             ours = Series(c.TCP_OURS, direction, size)
             yield Row(
@@ -81,11 +92,12 @@ def tcp_rows() -> Iterator[Row]:
                 ours,
                 "network",
                 (
-                    Goal(Measure.RATE, ours.by(c.TCP_MPI), 0.9),
-                    Goal(Measure.RATE, ours.by(c.TCP_OSHMEM), 2.5),
+                    Goal(Measure.RATE, ours.by(c.TCP_MPI), over_mpi),
+                    Goal(Measure.RATE, ours.by(c.TCP_OSHMEM), over_oshmem),
                     Goal(Measure.RATE, ours.by(c.TCP_MPI_UCX)),
                 ),
                 bulk=size,
+                panel=Panel(Figure.COPIES, f"TCP, {direction}"),
             )
 
 
@@ -144,4 +156,16 @@ def gpu_rows() -> Iterator[Row]:
         )
 
 
-ROWS = (*node_rows(), *tcp_rows(), *start_rows(), *fine_rows(), *gpu_rows(), *gpu_shape_rows())
+ROWS = (
+    *node_rows(),
+    *tcp_rows(),
+    *start_rows(),
+    *fine_rows(),
+    *thread_rows(),
+    *collective_rows(),
+    *shmem_rows(),
+    *gpu_rows(),
+    *gpu_shape_rows(),
+    *kernel_rows(),
+    *tile_rows(),
+)

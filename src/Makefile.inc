@@ -3,14 +3,24 @@ library_sources = \
 	src/base/budget.h \
 	src/base/counters.c \
 	src/base/counters.h \
+	src/base/deputy.h \
 	src/base/extents.c \
 	src/base/extents.h \
 	src/base/job.c \
 	src/base/job.h \
+	src/base/observer.h \
+	src/base/process.c \
+	src/base/process.h \
+	src/base/reserve.c \
+	src/base/reserve.h \
 	src/base/settings.c \
 	src/base/settings.h \
+	src/base/spawn.c \
+	src/base/spawn.h \
 	src/base/status.c \
 	src/base/status.h \
+	src/base/ulimits.c \
+	src/base/ulimits.h \
 	src/base/util.h \
 	src/bootstrap/bootstrap.h \
 	src/bootstrap/exchange.c \
@@ -18,6 +28,9 @@ library_sources = \
 	src/bootstrap/pmix.c \
 	src/gpu/devices.c \
 	src/gpu/devices.h \
+	src/gpu/elements.h \
+	src/gpu/helper.c \
+	src/gpu/helper.h \
 	src/gpu/runtime.c \
 	src/gpu/runtime.h \
 	src/gpu/table.h \
@@ -43,18 +56,22 @@ library_sources = \
 	src/completion/wait.h \
 	src/completion/waits.c \
 	src/network/acknowledge.c \
+	src/network/answer.c \
 	src/network/mappings.c \
 	src/network/mappings.h \
 	src/network/message.c \
 	src/network/message.h \
 	src/network/network.c \
 	src/network/network.h \
+	src/network/order.c \
 	src/network/peer.c \
 	src/network/peer.h \
 	src/network/receive.c \
 	src/network/request.c \
 	src/network/transport.h \
 	src/network/ucx.c \
+	src/network/ucx_thread.c \
+	src/network/ucx_thread.h \
 	src/memory/address.c \
 	src/memory/address.h \
 	src/memory/attach.c \
@@ -77,8 +94,12 @@ library_sources = \
 	src/memory/region.h \
 	src/memory/segment.c \
 	src/memory/segment.h \
+	src/routes/mailbox.c \
+	src/routes/mailbox.h \
 	src/routes/move.c \
 	src/routes/move.h \
+	src/routes/patrol.c \
+	src/routes/patrol.h \
 	src/routes/piece.c \
 	src/routes/piece.h \
 	src/routes/pool.c \
@@ -89,6 +110,8 @@ library_sources = \
 	src/routes/signal.h \
 	src/routes/transfer.c \
 	src/routes/transfer.h \
+	src/routes/work.c \
+	src/routes/work.h \
 	src/shape/boxes.c \
 	src/shape/boxes.h \
 	src/shape/host.c \
@@ -121,6 +144,7 @@ library_sources = \
 	src/batch/packer.h \
 	src/batch/place.c \
 	src/batch/place.h \
+	src/batch/prompt.c \
 	src/batch/serve.c \
 	src/batch/serve.h \
 	src/batch/serve_batch.c \
@@ -142,9 +166,11 @@ library_sources = \
 	src/cache/written.h \
 	src/copy/aggregator.c \
 	src/copy/atomic.c \
+	src/copy/checks.h \
 	src/copy/copy.c \
 	src/copy/copy.h \
 	src/copy/inquire.c \
+	src/copy/order.c \
 	src/copy/prefetch.c \
 	src/copy/shapes.c \
 	src/copy/signal.c \
@@ -152,12 +178,104 @@ library_sources = \
 	src/copy/word.h \
 	src/collective/agree.c \
 	src/collective/agree.h \
+	src/collective/board.c \
+	src/collective/board.h \
+	src/collective/calls.c \
+	src/collective/circle.c \
+	src/collective/circle.h \
+	src/collective/collective.h \
+	src/collective/compare.c \
+	src/collective/compare.h \
+	src/collective/direct.c \
+	src/collective/group.c \
+	src/collective/group.h \
+	src/collective/label.c \
+	src/collective/label.h \
+	src/collective/letters.c \
+	src/collective/letters.h \
+	src/collective/loops.c \
+	src/collective/loops.h \
+	src/collective/movements.c \
+	src/collective/plan.c \
+	src/collective/plan.h \
+	src/collective/planners.h \
+	src/collective/reductions.c \
+	src/collective/rounding.h \
+	src/collective/run.c \
+	src/collective/split.c \
+	src/collective/step.h \
+	src/collective/steps.c \
 	src/collective/team.c \
 	src/collective/team.h \
+	src/collective/turns.c \
+	src/collective/turns.h \
+	src/collective/workbench.c \
+	src/collective/workbench.h \
+	src/proxy/catalogue.c \
+	src/proxy/catalogue.h \
+	src/proxy/constants.c \
+	src/proxy/constants.h \
+	src/proxy/errands.c \
+	src/proxy/errands.h \
+	src/proxy/kernels.c \
+	src/proxy/kernels.h \
+	src/proxy/mishaps.c \
+	src/proxy/mishaps.h \
+	src/proxy/names.c \
+	src/proxy/names.h \
+	src/proxy/proxy.c \
+	src/proxy/proxy.h \
+	src/proxy/refusals.c \
+	src/proxy/refusals.h \
+	src/proxy/ring.c \
+	src/proxy/ring.h \
+	src/proxy/stream_calls.c \
+	src/proxy/stream_gates.c \
+	src/proxy/stream_gates.h \
+	src/proxy/table.c \
+	src/proxy/table.h \
+	src/diagnostics/advice.c \
+	src/diagnostics/advice.h \
+	src/diagnostics/allocations.c \
+	src/diagnostics/allocations.h \
+	src/diagnostics/bounds.c \
+	src/diagnostics/bounds.h \
+	src/diagnostics/clocks.c \
+	src/diagnostics/clocks.h \
+	src/diagnostics/copies.c \
+	src/diagnostics/deadlock.c \
+	src/diagnostics/deadlock.h \
+	src/diagnostics/diagnostics.c \
+	src/diagnostics/diagnostics.h \
+	src/diagnostics/funnel.c \
+	src/diagnostics/funnel.h \
+	src/diagnostics/inquiry.c \
+	src/diagnostics/inquiry.h \
+	src/diagnostics/ledger.c \
+	src/diagnostics/ledger.h \
+	src/diagnostics/meetings.c \
+	src/diagnostics/movement.c \
+	src/diagnostics/movement.h \
+	src/diagnostics/report.c \
+	src/diagnostics/report.h \
+	src/diagnostics/sources.c \
+	src/diagnostics/sources.h \
+	src/diagnostics/trace.c \
+	src/diagnostics/trace.h \
+	src/diagnostics/trace_file.c \
+	src/diagnostics/trace_file.h \
+	src/diagnostics/trace_json.c \
+	src/diagnostics/trace_json.h \
+	src/diagnostics/visit.c \
+	src/diagnostics/visit.h \
+	src/diagnostics/waits.c \
 	src/job/allocate.c \
 	src/job/card.c \
 	src/job/card.h \
+	src/job/exit.c \
 	src/job/expose.c \
 	src/job/init.c \
+	src/job/parting.c \
+	src/job/parting.h \
 	src/job/release.c \
 	src/job/release.h

@@ -13,6 +13,7 @@ suite_scripts = \
 	tests/job/card.sh \
 	tests/job/cgroup.sh \
 	tests/job/gpu.sh \
+	tests/job/layer.sh \
 	tests/job/lifecycle.sh \
 	tests/job/memory_bound.sh \
 	tests/job/one_sided.sh \
@@ -21,15 +22,17 @@ suite_scripts = \
 	tests/job/settings.sh \
 	tests/job/timeout.sh \
 	tests/job/with_mpi.sh \
+	tests/headers/callers.sh \
 	tests/headers/programs.sh \
 	tests/headers/types.sh
 TESTS += $(suite_scripts)
-EXTRA_DIST += $(suite_scripts) tests/conformance/large.sh tests/headers/pair.c tests/support/jobs.sh
+EXTRA_DIST += $(suite_scripts) tests/conformance/large.sh tests/headers/caller.c \
+	tests/headers/pair.c tests/support/jobs.sh
 
 # Too slow and too large for every run.
 .PHONY: check-large
 check-large:
-	$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/conformance/large.sh
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS="tests/conformance/large.sh tests/collective/large.sh"
 
 if HAVE_CHECK
 
@@ -93,6 +96,12 @@ tests_job_gpu_SOURCES = tests/job/gpu.c
 tests_job_gpu_CFLAGS = $(suite_cflags)
 tests_job_gpu_LDFLAGS = -no-install
 tests_job_gpu_LDADD = $(suite_libraries)
+
+check_PROGRAMS += tests/job/layer
+tests_job_layer_SOURCES = tests/job/layer.c
+tests_job_layer_CFLAGS = $(suite_cflags)
+tests_job_layer_LDFLAGS = -no-install
+tests_job_layer_LDADD = $(suite_libraries)
 
 check_PROGRAMS += tests/job/lifecycle
 tests_job_lifecycle_SOURCES = tests/job/lifecycle.c

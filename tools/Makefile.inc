@@ -8,6 +8,7 @@ tools_comm_bench_SOURCES = \
     tools/bench_measure.c tools/bench_measure.h \
     tools/bench_options.c tools/bench_options.h \
     tools/bench_paths.c tools/bench_paths.h \
+    tools/bench_progress.c tools/bench_progress.h \
     tools/output.c tools/output.h \
     tools/quantity.c tools/quantity.h \
     tools/routes.c tools/routes.h

@@ -2,6 +2,7 @@
 #include "bench_measure.h"
 #include "bench_options.h"
 #include "bench_paths.h"
+#include "bench_progress.h"
 #include "output.h"
 #include "quantity.h"
 
@@ -40,7 +41,8 @@ static void print_line(bool csv, enum route route, const struct path *path, int 
 }
 
 static bool measure_sizes(const struct options *options, const struct buffers *buffers,
-                          enum route route, const struct path *path, int operation) {
+                          enum route route, const struct path *path, int operation,
+                          struct progress *progress) {
     for (size_t index = 0; index < options->num_sizes; index++) {
         const struct point point = {
             .dst = operation == OPERATION_PUT ? path->remote : path->local,
@@ -49,6 +51,7 @@ static bool measure_sizes(const struct options *options, const struct buffers *b
             .bytes = options->sizes[index],
             .seconds = options->seconds,
         };
+        progress_begin_line(progress, route_names[route], operation_names[operation], point.bytes);
         struct timing timing;
         if (!measure_point(&point, &timing)) {
             output_error("the %s of %zu bytes by %s failed", operation_names[operation],
@@ -77,27 +80,45 @@ static void print_omissions(const struct options *options, const struct buffers 
     }
 }
 
+static bool find_chosen_path(struct path *path, const struct options *options,
+                             const struct buffers *buffers, const struct path_kind *kind) {
+    return options->routes[kind->route] && path_find(path, buffers, kind) == NULL;
+}
+
+static size_t count_lines(const struct options *options, const struct buffers *buffers) {
+    size_t paths = 0;
+    for (const struct path_kind *kind = path_kinds; kind < path_kinds + num_path_kinds; kind++) {
+        struct path path;
+        paths += find_chosen_path(&path, options, buffers, kind);
+    }
+    size_t operations = 0;
+    for (int operation = 0; operation < OPERATION_COUNT; operation++) {
+        operations += options->operations[operation];
+    }
+    return paths * operations * options->num_sizes;
+}
+
 static bool measure_routes(const struct options *options, const struct buffers *buffers) {
-    bool measured = false;
+    const size_t lines = count_lines(options, buffers);
+    struct progress progress = progress_start(lines, options->seconds, options->progress_seconds);
     print_heading(options->csv);
     for (const struct path_kind *kind = path_kinds; kind < path_kinds + num_path_kinds; kind++) {
         struct path path;
-        if (!options->routes[kind->route] || path_find(&path, buffers, kind) != NULL) {
+        if (!find_chosen_path(&path, options, buffers, kind)) {
             continue;
         }
         for (int operation = 0; operation < OPERATION_COUNT; operation++) {
             if (options->operations[operation] &&
-                !measure_sizes(options, buffers, kind->route, &path, operation)) {
+                !measure_sizes(options, buffers, kind->route, &path, operation, &progress)) {
                 return false;
             }
         }
-        measured = true;
     }
     print_omissions(options, buffers);
-    if (output_flush() && !measured) {
+    if (output_flush() && lines == 0) {
         output_error("none of the chosen routes is available");
     }
-    return measured;
+    return lines > 0;
 }
 
 static bool run(const struct options *options) {

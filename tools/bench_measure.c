@@ -24,7 +24,7 @@ size_t measure_span(size_t bytes) {
     return in_flight(bytes) * bytes;
 }
 
-static double now(void) {
+double measure_now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
@@ -87,7 +87,7 @@ static bool time_copies(const struct point *point, copies_t copies, size_t span,
         !fill(point->dst, point->scratch, span, UINT8_MAX)) {
         return false;
     }
-    const double start = now();
+    const double start = measure_now();
     double elapsed = 0;
     uint64_t done = 0;
     do {
@@ -97,7 +97,7 @@ static bool time_copies(const struct point *point, copies_t copies, size_t span,
             return false;
         }
         done += batch;
-        elapsed = now() - start;
+        elapsed = measure_now() - start;
     } while (elapsed < point->seconds / 2);
     *mean = elapsed / (double)done;
     return verify(point, span);

@@ -19,6 +19,9 @@ struct timing {
     double copies_per_second;
 };
 
+/* Seconds on a steady clock. */
+double measure_now(void);
+
 /* The room that copies of this size need, those in flight together lying side by side. */
 size_t measure_span(size_t bytes);
 

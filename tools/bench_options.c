@@ -4,6 +4,7 @@
 #include "quantity.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -11,6 +12,7 @@
 
 #define DEFAULT_SIZES "8,64,512,4K,32K,256K,1M,16M"
 #define DEFAULT_TIME "100ms"
+#define DEFAULT_PROGRESS "5s"
 #define MAX_SECONDS 3600
 #define MAX_ITEM 64
 /* A run holds this many host buffers of the largest size. */
@@ -33,6 +35,8 @@ static const char usage[] =
     "                         (default: " DEFAULT_SIZES ")\n"
     "  -t, --time=TIME        to spend on each line, such as 2 or 50ms (default: " DEFAULT_TIME
     ")\n"
+    "  -p, --progress=TIME    between reports of progress on stderr, or never\n"
+    "                         (default: " DEFAULT_PROGRESS ")\n"
     "  -c, --csv              write CSV instead of a table\n"
     "  -h, --help             show this text\n"
     "  -V, --version          show only the version\n"
@@ -143,14 +147,19 @@ static bool parse_sizes(struct options *options, const char *list) {
     return true;
 }
 
-static bool parse_time(struct options *options, const char *text) {
-    if (!quantity_parse_seconds(text, &options->seconds) || options->seconds <= 0 ||
-        options->seconds > MAX_SECONDS) {
-        output_error("--time: '%s' is not a time above 0 and up to %d s, such as 2 or 50ms", text,
-                     MAX_SECONDS);
+static bool parse_time(const char *option, const char *text, double *seconds) {
+    if (!quantity_parse_seconds(text, seconds) || *seconds <= 0 || *seconds > MAX_SECONDS) {
+        output_error("%s: '%s' is not a time above 0 and up to %d s, such as 2 or 50ms", option,
+                     text, MAX_SECONDS);
         return false;
     }
     return true;
+}
+
+static bool parse_progress(struct options *options, const char *text) {
+    options->progress_seconds = INFINITY;
+    return strcasecmp(text, "never") == 0 ||
+           parse_time("--progress", text, &options->progress_seconds);
 }
 
 static bool apply(struct options *options, int option, char *const argv[]) {
@@ -163,7 +172,9 @@ static bool apply(struct options *options, int option, char *const argv[]) {
     case 's':
         return parse_sizes(options, optarg);
     case 't':
-        return parse_time(options, optarg);
+        return parse_time("--time", optarg, &options->seconds);
+    case 'p':
+        return parse_progress(options, optarg);
     case 'c':
         options->csv = true;
         return true;
@@ -178,21 +189,28 @@ static bool set_defaults(struct options *options) {
     for (int route = 0; route < ROUTE_COUNT; route++) {
         options->routes[route] = true;
     }
-    return parse_sizes(options, DEFAULT_SIZES) && parse_time(options, DEFAULT_TIME);
+    return parse_sizes(options, DEFAULT_SIZES) &&
+           parse_time("--time", DEFAULT_TIME, &options->seconds) &&
+           parse_progress(options, DEFAULT_PROGRESS);
 }
 
 enum options_outcome options_parse(struct options *options, int argc, char *argv[]) {
     static const struct option known[] = {
-        {"routes", required_argument, NULL, 'r'}, {"operations", required_argument, NULL, 'o'},
-        {"sizes", required_argument, NULL, 's'},  {"time", required_argument, NULL, 't'},
-        {"csv", no_argument, NULL, 'c'},          {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {0},
+        {"routes", required_argument, NULL, 'r'},
+        {"operations", required_argument, NULL, 'o'},
+        {"sizes", required_argument, NULL, 's'},
+        {"time", required_argument, NULL, 't'},
+        {"progress", required_argument, NULL, 'p'},
+        {"csv", no_argument, NULL, 'c'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
     };
     if (!set_defaults(options)) {
         return OPTIONS_REFUSED;
     }
     int option = 0;
-    while ((option = getopt_long(argc, argv, ":r:o:s:t:chV", known, NULL)) != -1) {
+    while ((option = getopt_long(argc, argv, ":r:o:s:t:p:chV", known, NULL)) != -1) {
         if (option == 'h') {
             fputs(usage, stdout);
             return OPTIONS_ANSWERED;

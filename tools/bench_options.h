@@ -23,6 +23,8 @@ struct options {
     size_t sizes[OPTIONS_MAX_SIZES];
     size_t num_sizes;
     double seconds;
+    /* Between reports of progress; infinite for none. */
+    double progress_seconds;
     bool csv;
 };
 

@@ -4,7 +4,7 @@
  * <communication.h> builds each comm_NAME on the communication_NAME declared here.
  *
  * `file` and `line` name the caller in error messages. `file` may be NULL; otherwise it must stay
- * valid until the operation completes. */
+ * valid until the operation completes. With `line` 0 it may be any name, such as a function's. */
 #ifndef COMMUNICATION_ABI_H
 #define COMMUNICATION_ABI_H
 
@@ -50,6 +50,16 @@ typedef uint32_t comm_flags_t;
 #define COMM_RELAXED UINT32_C(0x10)
 #define COMM_ACQUIRE UINT32_C(0x20)
 #define COMM_RELEASE UINT32_C(0x40)
+/* A hint beside COMM_UNORDERED: an operation to an idle locale leaves at once, and a stream of them
+ * is still batched. */
+#define COMM_PROMPT UINT32_C(0x80)
+/* In kernels only: the whole wave or block makes one call. */
+#define COMM_BY_WAVE UINT32_C(0x100)
+#define COMM_BY_BLOCK UINT32_C(0x200)
+/* In kernels only: an atomic is ordered with this GPU's or block's threads, not the whole system.
+ */
+#define COMM_SCOPE_GPU UINT32_C(0x400)
+#define COMM_SCOPE_BLOCK UINT32_C(0x800)
 
 /* The low bits are the size in bytes. */
 typedef int32_t comm_type_t;
@@ -64,6 +74,33 @@ typedef int32_t comm_type_t;
 #define COMM_TYPE_INT64 INT32_C(0x18)
 #define COMM_TYPE_FLOAT INT32_C(0x24)
 #define COMM_TYPE_DOUBLE INT32_C(0x28)
+/* For reductions only. From 16 bytes on, the low bits are 0. */
+#define COMM_TYPE_HALF INT32_C(0x22)
+#define COMM_TYPE_BFLOAT16 INT32_C(0x42)
+#define COMM_TYPE_BOOL INT32_C(0x41)
+#define COMM_TYPE_COMPLEX_FLOAT INT32_C(0x48)
+#define COMM_TYPE_COMPLEX_DOUBLE INT32_C(0x50)
+#define COMM_TYPE_LONG_DOUBLE INT32_C(0x60)
+#define COMM_TYPE_COMPLEX_LONG_DOUBLE INT32_C(0x70)
+#define COMM_TYPE_UINT128 INT32_C(0x80)
+#define COMM_TYPE_INT128 INT32_C(0x90)
+
+/* IEEE binary16 and bfloat16, for compilers that have no such types. */
+typedef struct communication_half {
+    uint16_t bits;
+} comm_half_t;
+typedef struct communication_bfloat16 {
+    uint16_t bits;
+} comm_bfloat16_t;
+
+typedef int32_t comm_op_t;
+#define COMM_SUM INT32_C(0)
+#define COMM_PRODUCT INT32_C(1)
+#define COMM_MIN INT32_C(2)
+#define COMM_MAX INT32_C(3)
+#define COMM_AND INT32_C(4)
+#define COMM_OR INT32_C(5)
+#define COMM_XOR INT32_C(6)
 
 typedef int32_t comm_atomic_t;
 #define COMM_ATOMIC_LOAD INT32_C(0)
@@ -104,6 +141,13 @@ typedef int32_t comm_team_t;
 /* An all-gather: `all` receives every member's `mine`, in rank order. Returns 0 on success. */
 typedef int (*comm_exchange_t)(const void *mine, void *all, size_t bytes_each, void *context);
 
+/* The most that team_form asks of an exchange, for each member. */
+#define COMM_TEAM_EXCHANGE_BYTES 16
+
+/* Looks at this locale's host memory, and returns nonzero to end a wait. It must not block,
+ * nor call this library. */
+typedef int (*comm_condition_t)(void *context);
+
 /* ---- Status ---- */
 
 /* A short constant description of any status. */
@@ -128,6 +172,10 @@ COMM_API comm_status_t communication_finalize(const char *file, int32_t line);
 /* Ends the whole job. An exit code of 0 becomes 1, since launchers ignore it. */
 COMM_API __attribute__((noreturn)) void communication_abort(int32_t exit_code, const char *file,
                                                             int32_t line);
+
+/* The same for an end that is no failure: it prints nothing, keeps an exit code of 0, and first has
+ * every locale flush its C streams. No exit handler runs. */
+COMM_API __attribute__((noreturn)) void communication_exit(int32_t exit_code);
 
 /* These three return a negative status on failure. Nodes count from 0 without gaps. */
 COMM_API int32_t communication_here(const char *file, int32_t line);
@@ -158,6 +206,10 @@ COMM_API void *communication_expose_symmetric(void *p, size_t bytes, const char 
 /* Takes the exposure's start, plain or global. Collective if the exposure was. On return no locale
  * can reach the memory. */
 COMM_API comm_status_t communication_unexpose(void *p, const char *file, int32_t line);
+
+/* Lets kernels on the calling thread's current GPU call the library. Allocating or exposing memory
+ * there does so too. */
+COMM_API comm_status_t communication_attach_gpu(const char *file, int32_t line);
 
 /* The twin on `locale` of symmetric memory. A bad argument yields a pointer that copies refuse. */
 COMM_API void *communication_on(const void *p, int32_t locale) COMM_ADDRESS_ONLY(1);
@@ -199,6 +251,12 @@ COMM_API comm_status_t communication_wait_any(comm_status_t statuses[], size_t c
 /* Completes what any thread of this locale started before it; a release and an acquire. Returns the
  * first failure that no wait or fence has reported, or that this thread caused and has not seen. */
 COMM_API comm_status_t communication_fence(const char *file, int32_t line);
+
+/* On each locale, the copies to global pointers and the atomics that any thread of this one started
+ * before it take effect before those started after it. It sends what is buffered, and waits only
+ * for what a receiver cannot keep in order. It promises no completion, and leaves failures to a
+ * fence. */
+COMM_API comm_status_t communication_order(const char *file, int32_t line);
 
 /* Starts bringing a range of another locale's memory into this thread's cache. It is a hint. */
 COMM_API comm_status_t communication_prefetch(const void *src, size_t count, size_t size,
@@ -271,7 +329,31 @@ COMM_API comm_status_t communication_wait_until(const void *p, comm_type_t type,
                                                 comm_compare_t compare, uint64_t value,
                                                 const char *file, int32_t line);
 
+/* Waits like wait_until, for any condition. It is asked again and again on the calling thread, and
+ * never after it has held. */
+COMM_API comm_status_t communication_wait_for(comm_condition_t condition, void *context,
+                                              const char *file, int32_t line);
+
+/* One round of such a wait, for a loop of the caller's: sends what this thread has buffered, serves
+ * other locales, and yields if cores are short. It fails once any locale is lost. */
+COMM_API comm_status_t communication_poll(const char *file, int32_t line);
+
 /* ---- Teams ---- */
+
+/* Collective over `parent`. Members with one color form a team, ranked by key and then as in the
+ * parent. A negative color gives COMM_TEAM_NONE, as does a failure. The id is this locale's own. */
+COMM_API comm_status_t communication_team_split(comm_team_t parent, int32_t color, int32_t key,
+                                                comm_team_t *out, const char *file, int32_t line);
+
+/* Makes a team of the `size` locales that `exchange` connects, and needs no other locale. The
+ * exchange is used only in this call, and may itself use the library. */
+COMM_API comm_status_t communication_team_form(int32_t rank, int32_t size, comm_exchange_t exchange,
+                                               void *context, comm_team_t *out, const char *file,
+                                               int32_t line);
+
+/* Waits for this locale's collectives on the team, and ends its id for good. Every member calls it.
+ * COMM_TEAM_NONE is ignored. */
+COMM_API comm_status_t communication_team_free(comm_team_t team, const char *file, int32_t line);
 
 /* These three return a negative status on failure. */
 COMM_API int32_t communication_team_rank(comm_team_t team, const char *file, int32_t line);
@@ -281,6 +363,103 @@ COMM_API int32_t communication_team_locale(comm_team_t team, int32_t rank, const
 
 /* A fence, then a wait for every member. A failure of the fence is returned after that wait. */
 COMM_API comm_status_t communication_barrier(comm_team_t team, const char *file, int32_t line);
+
+/* The same without waiting: returns a handle, or 0 if all have arrived. Failed copies are left for
+ * the next fence to report. */
+COMM_API comm_status_t communication_barrier_start(comm_team_t team, const char *file,
+                                                   int32_t line);
+
+/* ---- Collectives ----
+ *
+ * Every member makes the same calls in the same order, from one thread at a time. Buffers are plain
+ * host or GPU memory. A blocking call releases on entry and acquires on return. COMM_NONBLOCKING
+ * gives a handle or 0, and the buffers are in use until it completes; a fence does not wait for it.
+ * A member refused for a buffer, an operation or a flag has written nothing but still takes part,
+ * and those who need its data get its error. */
+
+COMM_API comm_status_t communication_broadcast(comm_team_t team, void *buffer, size_t count,
+                                               size_t size, int32_t root, comm_flags_t flags,
+                                               const char *file, int32_t line);
+
+/* In the reductions `dst` may be `src`. Here it is ignored on all but the root. */
+COMM_API comm_status_t communication_reduce(comm_team_t team, void *dst, const void *src,
+                                            size_t count, comm_type_t type, comm_op_t op,
+                                            int32_t root, comm_flags_t flags, const char *file,
+                                            int32_t line);
+
+/* Every member gets the same bits, and gets them again in every run with this placement. */
+COMM_API comm_status_t communication_all_reduce(comm_team_t team, void *dst, const void *src,
+                                                size_t count, comm_type_t type, comm_op_t op,
+                                                comm_flags_t flags, const char *file, int32_t line);
+
+/* `src` has `count` elements for each member, and `dst` gets the reduction of this member's. */
+COMM_API comm_status_t communication_reduce_scatter(comm_team_t team, void *dst, const void *src,
+                                                    size_t count, comm_type_t type, comm_op_t op,
+                                                    comm_flags_t flags, const char *file,
+                                                    int32_t line);
+
+/* The reduction over all lower ranks. Rank 0 gets the operation's identity. */
+COMM_API comm_status_t communication_exclusive_scan(comm_team_t team, void *dst, const void *src,
+                                                    size_t count, comm_type_t type, comm_op_t op,
+                                                    comm_flags_t flags, const char *file,
+                                                    int32_t line);
+
+/* `dst` gets each member's `count` elements, in rank order. `src` may be this member's place in it.
+ */
+COMM_API comm_status_t communication_all_gather(comm_team_t team, void *dst, const void *src,
+                                                size_t count, size_t size, comm_flags_t flags,
+                                                const char *file, int32_t line);
+
+/* Both buffers have `count` elements for each member, and do not overlap. */
+COMM_API comm_status_t communication_all_to_all(comm_team_t team, void *dst, const void *src,
+                                                size_t count, size_t size, comm_flags_t flags,
+                                                const char *file, int32_t line);
+
+/* The same with a count for each member and the shares packed. The counts are free on return. */
+COMM_API comm_status_t communication_all_gather_counts(comm_team_t team, void *dst,
+                                                       const size_t counts[], const void *src,
+                                                       size_t size, comm_flags_t flags,
+                                                       const char *file, int32_t line);
+COMM_API comm_status_t communication_all_to_all_counts(comm_team_t team, void *dst,
+                                                       const size_t dst_counts[], const void *src,
+                                                       const size_t src_counts[], size_t size,
+                                                       comm_flags_t flags, const char *file,
+                                                       int32_t line);
+
+/* ---- On a stream ---- */
+
+/* Each is the call of the same name, made in its place in a hipStream_t or cudaStream_t, which may
+ * be NULL. It returns once it is checked and queued, and is complete everywhere before the stream
+ * goes on. Flags are hints, and the arrays of a shape are free on return. A later failure lets the
+ * stream go on, and is returned by the next fence. Under graph capture: COMM_ERR_UNSUPPORTED. */
+COMM_API comm_status_t communication_copy_on_stream(void *dst, const void *src, size_t count,
+                                                    size_t size, comm_flags_t flags, void *stream,
+                                                    const char *file, int32_t line);
+COMM_API comm_status_t communication_copy_strided_on_stream(
+    void *dst, const void *src, const ptrdiff_t dst_strides[], const ptrdiff_t src_strides[],
+    const size_t counts[], int32_t rank, size_t size, comm_flags_t flags, void *stream,
+    const char *file, int32_t line);
+COMM_API comm_status_t communication_copy_signal_on_stream(void *dst, const void *src, size_t count,
+                                                           size_t size, uint64_t *signal,
+                                                           uint64_t value, comm_signal_t how,
+                                                           comm_flags_t flags, void *stream,
+                                                           const char *file, int32_t line);
+COMM_API comm_status_t communication_wait_until_on_stream(const void *p, comm_type_t type,
+                                                          comm_compare_t compare, uint64_t value,
+                                                          void *stream, const char *file,
+                                                          int32_t line);
+/* It also completes what earlier kernels on the stream started. A later collective call on the team
+ * waits for it. */
+COMM_API comm_status_t communication_barrier_on_stream(comm_team_t team, void *stream,
+                                                       const char *file, int32_t line);
+
+/* The reduction itself runs on the host. A refused member gets its error at once, and the stream
+ * still takes part. */
+COMM_API comm_status_t communication_all_reduce_on_stream(comm_team_t team, void *dst,
+                                                          const void *src, size_t count,
+                                                          comm_type_t type, comm_op_t op,
+                                                          comm_flags_t flags, void *stream,
+                                                          const char *file, int32_t line);
 
 /* ---- Diagnostics ---- */
 

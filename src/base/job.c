@@ -1,8 +1,13 @@
 #include "base/job.h"
 
+#include "base/deputy.h"
+#include "base/observer.h"
 #include "base/status.h"
 
 struct job cm_job = {.here = -1};
+_Thread_local struct deputy cm_deputy;
+_Atomic(const struct observer *) cm_observer;
+_Thread_local bool cm_within_observed;
 
 void cm_job_explain_state(void) {
     switch (job_state()) {

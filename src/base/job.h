@@ -17,6 +17,12 @@ enum job_state {
     JOB_FORKED
 };
 
+enum suspicion {
+    SUSPICION_NONE,
+    SUSPICION_NEW,
+    SUSPICION_SPREAD
+};
+
 /* What every locale knows of every other. */
 struct member {
     int32_t node;
@@ -26,6 +32,13 @@ struct member {
     uint64_t segment_inode;
     bool has_rdma;
     atomic_bool lost;
+    /* It lives, but has broken with a peer. All then give it up, or a team that has both would
+     * wait for ever. Under the engine's lock. */
+    bool shunned;
+    /* The patrol's, under the engine's lock: an enum suspicion, and the second on the clock until
+     * which it is known to need no other locale's memory. */
+    uint8_t suspicion;
+    uint32_t idle_until;
 };
 
 /* All but the atomics is written before the state becomes JOB_RUNNING. */
@@ -36,6 +49,8 @@ struct job {
     int32_t node_size;
     /* There are more locales on this machine than cores for them. */
     bool oversubscribed;
+    /* No launcher is known to end the job when a locale dies. */
+    bool may_keep_survivors;
     /* Random, and in every message. */
     uint64_t key;
     struct member *members;
@@ -66,6 +81,11 @@ static inline bool job_on_this_node(int32_t locale) {
 
 static inline bool job_has_lost(int32_t locale) {
     return atomic_load_explicit(&cm_job.members[locale].lost, memory_order_relaxed);
+}
+
+/* The acquire pairs with the release that follows the marking of a member. */
+static inline bool job_any_lost(void) {
+    return atomic_load_explicit(&cm_job.lost_count, memory_order_acquire) > 0;
 }
 
 #endif

@@ -59,6 +59,9 @@ static bool parse_quantity(const char *text, const struct unit *units, size_t co
                            uint64_t *value) {
     /* The program's locale must not change what a decimal point is. */
     const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    if (plain == (locale_t)0) {
+        return false;
+    }
     char *rest = NULL;
     const double number = strtod_l(text, &rest, plain);
     freelocale(plain);
@@ -114,6 +117,14 @@ static bool parse_size(const struct setting *setting, const char *text, uint64_t
     return valid;
 }
 
+/* The value says only whether there is one. */
+static bool parse_path(const struct setting *setting, const char *text, uint64_t *value) {
+    (void)setting;
+    *value = position_in("none, off, 0, no, false", text) < 0;
+    return true;
+}
+
+#define EXPECTED_path "a path"
 #define EXPECTED_size "a size such as 8M, 64 MiB or 1.5 GB, of at least "
 #define EXPECTED_choice "one of "
 #define EXPECTED_duration "seconds such as 30 or 2.5, a time such as 500 ms or 2 min, or none"
@@ -125,14 +136,32 @@ static const struct setting table[] = {
 #undef X
 };
 
+/* A variable's value without the spaces around it. */
+static const char *trimmed(const char *name, size_t *length) {
+    const char *const typed = getenv(name);
+    const char *const start = typed == NULL ? "" : typed + strspn(typed, " \t\r\n");
+    *length = strlen(start);
+    while (*length > 0 && isspace((unsigned char)start[*length - 1])) {
+        --*length;
+    }
+    return start;
+}
+
+char *cm_settings_trace_path(void) {
+    size_t length = 0;
+    const char *const start = trimmed("COMM_TRACE", &length);
+    char *const path = strndup(start, length);
+    if (path == NULL || position_in("on, 1, yes, true", path) < 0) {
+        return path;
+    }
+    free(path);
+    return strdup("comm-trace.json");
+}
+
 /* Stores the setting's value: its default if the variable is unset, empty or bad. */
 static bool look_up(const struct setting *setting, uint64_t *value) {
-    const char *const typed = getenv(setting->name);
-    const char *const start = typed == NULL ? "" : typed + strspn(typed, " \t\r\n");
-    size_t length = strlen(start);
-    while (length > 0 && isspace((unsigned char)start[length - 1])) {
-        length--;
-    }
+    size_t length = 0;
+    const char *const start = trimmed(setting->name, &length);
     char text[VALUE_BYTES] = "";
     for (size_t i = 0; i < length && length < sizeof text; i++) {
         const char c = start[i];

@@ -4,6 +4,8 @@
 
 #include <communication/abi.h>
 
+#include <stdbool.h>
+
 /* A choice's value is its position among the words in the table. */
 enum on_error {
     ON_ERROR_PRINT,
@@ -46,12 +48,22 @@ enum automatic {
       "print a line for each failure; quiet only returns the status; abort ends the job")          \
     X(timeout_ns, "COMM_TIMEOUT", duration, "", "none",                                            \
       "seconds after which a wait fails with COMM_ERR_TIMEOUT")                                    \
+    X(peer_errors, "COMM_PEER_ERRORS", choice, "off, on, auto", "auto",                            \
+      "UCX's peer-error mode, to outlive a lost locale; COMM_TIMEOUT switches it on")              \
     X(network_path, "COMM_NETWORK_PATH", choice, "auto, rma, messages", "auto",                    \
       "rma forces UCX's put and get, messages its active messages; auto takes rma on RDMA cards")  \
     X(gpu_runtime, "COMM_GPU_RUNTIME", choice, "auto, hip, cuda, none", "auto",                    \
       "hip or cuda names the GPU runtime, none rules it out; auto looks for a device")             \
     X(gpu_direct, "COMM_GPU_DIRECT", choice, "off, on, auto", "auto",                              \
-      "on hands GPU addresses to a UCX that takes them, off stages; auto does so on RDMA cards")
+      "on hands GPU addresses to UCX, off stages; auto is on over RDMA unless kernels "            \
+      "communicate")                                                                               \
+    X(kernel_queue_bytes, "COMM_KERNEL_QUEUE", size, "8 KiB", "1 MiB",                             \
+      "the size of each GPU's queue of requests from kernels, up to 16 MiB")                       \
+    X(check, "COMM_CHECK", choice, "off, on", "off",                                               \
+      "check accesses against their allocations, and collectives' arguments against each other")   \
+    X(report, "COMM_REPORT", choice, "off, on", "off",                                             \
+      "at finalize, print the traffic by route, peer and source line")                             \
+    X(trace, "COMM_TRACE", path, "", "none", "write a trace that Perfetto opens to this path")
 
 struct settings {
 #define X(field, ...) uint64_t field;
@@ -61,6 +73,21 @@ struct settings {
 
 /* Constant while the job runs. */
 extern struct settings cm_settings;
+
+/* With any diagnostic on, the inline path is shown nothing, so that every call comes out of line.
+ */
+static inline bool settings_diagnose(void) {
+    return (cm_settings.check | cm_settings.report | cm_settings.trace) != 0;
+}
+
+/* A timeout must be able to close a link by force, so it overrules "off". */
+static inline bool settings_want_peer_errors(bool may_keep_survivors) {
+    return cm_settings.timeout_ns != 0 || cm_settings.peer_errors == AUTOMATIC_ON ||
+           (cm_settings.peer_errors == AUTOMATIC_AUTO && may_keep_survivors);
+}
+
+/* The path that COMM_TRACE gives, from malloc. NULL if memory is short. */
+char *cm_settings_trace_path(void);
 
 /* Reads the environment and warns of unknown names. A bad value is explained, and left at its
  * default. */

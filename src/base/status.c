@@ -1,7 +1,9 @@
 #include "base/status.h"
 
+#include "base/deputy.h"
 #include "base/job.h"
 #include "base/settings.h"
+#include "base/ulimits.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -13,6 +15,7 @@
 
 static _Thread_local char reason_text[REASON_BYTES];
 static _Thread_local char last_error[LINE_BYTES];
+static void (*keep_for_program)(struct site site, comm_status_t status);
 static void (*ask_launcher_to_end)(int exit_code, const char *message);
 
 static const struct {
@@ -73,14 +76,18 @@ static void compose(char line[LINE_BYTES], struct site site, comm_status_t statu
     if (site.file != NULL) {
         /* The end of a long path says more than its start. */
         const size_t length = strlen(site.file);
-        (void)snprintf(where, sizeof where, "%s:%d: ", site.file + length - smaller(length, 256),
-                       site.line);
+        (void)snprintf(where, sizeof where, site.line != 0 ? "%s:%d: " : "%s: ",
+                       site.file + length - smaller(length, 256), site.line);
     }
     if (status < 0 && status > -(comm_status_t)COUNT_OF(errors)) {
         (void)snprintf(code, sizeof code, " (%s)", errors[-status].name);
     }
-    (void)snprintf(line, LINE_BYTES, "communication: %s%s%.*s%s", who, where, REASON_BYTES, text,
-                   code);
+    const bool of_resources =
+        status == COMM_ERR_MEMORY || status == COMM_ERR_SYSTEM || status == COMM_ERR_PEER_LOST;
+    const char *const limit =
+        of_resources && strstr(text, "raise ulimit") == NULL ? cm_ulimits_suspect() : "";
+    (void)snprintf(line, LINE_BYTES, "communication: %s%s%.*s%s%s", who, where, REASON_BYTES, text,
+                   limit, code);
     /* Users' text must not break the line or reach the terminal as a command. */
     for (char *c = line; *c != '\0'; c++) {
         *c = (char)(iscntrl((unsigned char)*c) ? '?' : *c);
@@ -93,7 +100,16 @@ static void print(struct site site, comm_status_t status, const char *text) {
     (void)fprintf(stderr, "%s\n", line);
 }
 
-static _Noreturn void end_job(int exit_code) {
+void cm_flush_streams(void) {
+    /* Flushing all takes the lock of stdin too, which a thread that waits for input holds. */
+    (void)fflush(stdout);
+    if (ftrylockfile(stdin) == 0) {
+        (void)fflush(NULL);
+        funlockfile(stdin);
+    }
+}
+
+void cm_end_job(int exit_code) {
     /* Another thread may hold the lock of stdout for good. */
     if (ftrylockfile(stdout) == 0) {
         (void)fflush(stdout);
@@ -114,12 +130,18 @@ void cm_announce(struct site site, comm_status_t status, const char *reason) {
         print(site, status, reason);
     }
     if (policy == ON_ERROR_ABORT) {
-        end_job(1);
+        cm_end_job(1);
     }
 }
 
+void cm_on_deputy_failure(void (*keep)(struct site site, comm_status_t status)) {
+    keep_for_program = keep;
+}
+
 comm_status_t cm_report(struct site site, comm_status_t status) {
-    if (status < 0) {
+    if (status < 0 && cm_deputy.active) {
+        keep_for_program(site, status);
+    } else if (status < 0) {
         cm_set_last_error(site, status, reason_text);
         cm_announce(site, status, reason_text);
     }
@@ -139,7 +161,7 @@ void cm_notice(const char *format, ...) {
 
 void cm_fatal(const char *reason) {
     print((struct site){0}, COMM_OK, reason);
-    end_job(1);
+    cm_end_job(1);
 }
 
 void cm_on_abort(void (*end)(int exit_code, const char *message)) {
@@ -151,5 +173,13 @@ void communication_abort(int32_t exit_code, const char *file, int32_t line) {
     (void)snprintf(text, sizeof text, "comm_abort(%d) ends the job", exit_code);
     print((struct site){file, line}, COMM_OK, text);
     /* Only the low byte reaches the launcher, which takes 0 for success. */
-    end_job((exit_code & 0xff) != 0 ? exit_code : 1);
+    cm_end_job((exit_code & 0xff) != 0 ? exit_code : 1);
+}
+
+void cm_site_spell(char text[SITE_TEXT_BYTES], struct site site) {
+    const char *const file = site.file != NULL ? site.file : "an unknown file";
+    const size_t length = strlen(file);
+    (void)snprintf(text, SITE_TEXT_BYTES, "%s:%d",
+                   file + length - smaller(length, SITE_TEXT_BYTES - sizeof ":-2147483648"),
+                   site.line);
 }

@@ -17,6 +17,11 @@ struct site {
     int32_t line;
 };
 
+#define SITE_TEXT_BYTES 96
+
+/* As FILE:LINE, with the end of a long name. */
+void cm_site_spell(char text[SITE_TEXT_BYTES], struct site site);
+
 /* Stores this thread's reason for failing. The arguments may include cm_reason(). */
 void cm_set_reason(const char *format, ...) PRINTF_LIKE(1);
 const char *cm_reason(void);
@@ -37,6 +42,9 @@ const char *cm_reason(void);
 /* For an error: makes the reason this thread's last error and obeys COMM_ON_ERROR. Returns status.
  */
 comm_status_t cm_report(struct site site, comm_status_t status);
+
+/* Registers what cm_report does instead on a deputy, whose failures are the program's. */
+void cm_on_deputy_failure(void (*keep)(struct site site, comm_status_t status));
 
 /* The halves of cm_report, for an operation that fails on one thread and is waited for on another.
  */
@@ -59,5 +67,11 @@ _Noreturn void cm_fatal(const char *reason);
 
 /* Registers how to ask the launcher to end the job. That may return. */
 void cm_on_abort(void (*end_job)(int exit_code, const char *message));
+
+/* Writes out what the program's C streams have buffered. */
+void cm_flush_streams(void);
+
+/* Asks the launcher to end the job, and ends this process. It prints nothing. */
+_Noreturn void cm_end_job(int exit_code);
 
 #endif

@@ -1,6 +1,7 @@
 #include "batch/batch.h"
 
 #include "base/job.h"
+#include "base/settings.h"
 #include "batch/behind.h"
 #include "completion/progress.h"
 
@@ -55,7 +56,7 @@ static struct move copy_move(char *dst, int dst_device, const char *src, int src
     return (struct move){.dst = dst,
                          .src = src,
                          .bytes = (uint16_t)bytes,
-                         .operation = GPU_MOVE_COPY,
+                         .operation = COMM_DETAIL_MOVE_COPY,
                          .dst_device = (int8_t)dst_device,
                          .src_device = (int8_t)src_device};
 }
@@ -267,6 +268,11 @@ static void answered(struct task *task) {
     }
 }
 
+bool cm_batch_request(struct request *request) {
+    cm_network_request_counted(request);
+    return !(cm_settings.shared_memory && job_on_this_node(request->locale));
+}
+
 static void gathered(struct task *task) {
     struct batch *const batch = batch_of(task);
     const enum batch_kind kind = batch->key.kind;
@@ -288,7 +294,14 @@ static void gathered(struct task *task) {
                       .bytes = sizeof(struct outcome) + batch->used.result_bytes},
             .then = task,
         };
-        cm_network_request(&batch->request);
+        if (kind != BATCH_REMOTE) {
+            cm_network_request(&batch->request);
+        } else if (cm_batch_request(&batch->request)) {
+            batch->operation.lined_up = true;
+            if (batch->pending.record != NULL) {
+                cm_pending_line_up(&batch->pending);
+            }
+        }
     }
 }
 

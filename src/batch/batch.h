@@ -91,6 +91,10 @@ bool cm_batch_add_get(struct batch *batch, char *dst, int device, uint64_t src, 
 bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
                          const struct word_update *update, const struct place *old);
 
+/* With the engine's lock: sends a batch or a lane as a counted request. Returns whether that lines
+ * it up, which it does not if a later write could be a plain store into the locale's memory. */
+bool cm_batch_request(struct request *request);
+
 /* With the engine's lock: starts it as the last step of another operation, and frees it after. */
 void cm_batch_start_for(struct batch *batch, struct operation *parent);
 

@@ -15,9 +15,9 @@
 comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const void *data,
                               size_t bytes, struct site site);
 
-/* Completes this thread's cached writes to a locale, or with -1 to all, which also clears
- * writes_behind. Any fence or release by this thread does the latter too. */
-void cm_finish_writes_behind(int32_t locale);
+/* Completes this thread's cached writes, and clears writes_behind. Any fence or release by this
+ * thread does so too. */
+void cm_finish_writes_behind(void);
 
 struct wanted {
     uint64_t global;

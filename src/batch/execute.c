@@ -12,7 +12,7 @@
 
 /* A staging buffer, as an execution uses it. */
 struct stage {
-    struct gpu_move moves[MAX_MOVES];
+    struct communication_move moves[MAX_MOVES];
     /* Results that go on to pageable memory after the kernel. */
     struct {
         char *dst;
@@ -48,7 +48,7 @@ void cm_execution_unpin(struct execution *execution) {
 }
 
 static void move_on_host(const struct move *move) {
-    if (move->operation == GPU_MOVE_COPY) {
+    if (move->operation == COMM_DETAIL_MOVE_COPY) {
         communication_inline_move((uintptr_t)move->dst, (uintptr_t)move->src, move->bytes);
         return;
     }
@@ -99,10 +99,10 @@ static bool collect(struct execution *execution, const struct move *move) {
     if (move->in_order && overwrites(execution, move)) {
         return false;
     }
-    struct gpu_move *const collected = &stage->moves[execution->moves++];
-    *collected =
-        (struct gpu_move){(uintptr_t)move->dst, (uintptr_t)move->src, move->operand, move->expected,
-                          move->bytes,          move->operation,      move->type};
+    struct communication_move *const collected = &stage->moves[execution->moves++];
+    *collected = (struct communication_move){
+        (uintptr_t)move->dst, (uintptr_t)move->src, move->operand, move->expected,
+        move->bytes,          move->operation,      move->type};
     execution->device = device_of(move);
     if (move->src_device < 0) {
         communication_inline_move((uintptr_t)&stage->data[position], (uintptr_t)move->src,
@@ -126,52 +126,51 @@ static struct execution *execution_of(struct task *task) {
 
 static void proceed(struct task *task);
 
-static void end_kernel(struct execution *execution, int error) {
+static void end_kernel(struct task *task) {
+    struct execution *const execution = execution_of(task);
     const struct stage *const stage = execution->buffer.item;
-    cm_operation_fail(execution->operation, cm_gpu_status(error, "carry out a batch"));
-    for (size_t i = 0; error == 0 && i < execution->returns; i++) {
+    for (size_t i = 0; !execution->work.failed && i < execution->returns; i++) {
         communication_inline_move((uintptr_t)stage->returns[i].dst,
                                   (uintptr_t)&stage->data[stage->returns[i].position],
                                   stage->returns[i].bytes);
     }
+    execution->kernel_failed |= execution->work.failed;
     execution->moves = 0;
     execution->returns = 0;
     execution->data_bytes = 0;
     execution->tracks_order = false;
-    cm_claim_release(&execution->queue);
-    execution->task.run = proceed;
-    cm_engine_schedule(&execution->task);
+    task->run = proceed;
+    proceed(task);
 }
 
-static void poll_kernel(struct task *task) {
-    struct execution *const execution = execution_of(task);
-    bool idle = false;
-    const int error = cm_gpu()->queue_poll(execution->queue.item, &idle);
-    if (error == 0 && !idle) {
-        cm_engine_poll(task);
-    } else {
-        end_kernel(execution, error);
-    }
-}
-
-static void launch(struct task *task) {
-    struct execution *const execution = execution_of(task);
+static int enqueue(const struct work *work, struct gpu_queue *queue) {
+    const struct execution *const execution = CONTAINER_OF(work, struct execution, work);
     const struct stage *const stage = execution->buffer.item;
-    const int error = cm_gpu()->queue_moves(execution->queue.item, stage->moves, execution->moves);
-    if (error != 0) {
-        end_kernel(execution, error);
-        return;
-    }
-    task->run = poll_kernel;
-    cm_engine_poll(task);
+    return cm_gpu()->queue_moves(queue, stage->moves, execution->moves);
+}
+
+static bool describe(struct work *work, struct communication_job *job) {
+    const struct execution *const execution = CONTAINER_OF(work, struct execution, work);
+    const struct stage *const stage = execution->buffer.item;
+    job->moves = (uintptr_t)stage->moves;
+    job->units = execution->moves;
+    return false;
 }
 
 static void run_kernel(struct execution *execution) {
-    execution->task.run = launch;
-    execution->queue.then = &execution->task;
-    if (cm_claim_queue(&execution->queue, execution->device)) {
-        launch(&execution->task);
-    }
+    static const struct work_kind kind = {"carry out a batch", enqueue, describe};
+    execution->task.run = end_kernel;
+    execution->work = (struct work){.kind = &kind,
+                                    .way = WAY_MAILBOX,
+                                    .device = execution->device,
+                                    .operation = execution->operation,
+                                    .then = &execution->task};
+    cm_work_start(&execution->work);
+}
+
+static bool claim_stage(struct execution *execution) {
+    const bool serves = execution->operation->client == CLIENT_PEER;
+    return cm_claim_buffer(&execution->buffer, serves ? STAGING_BATCHES : STAGING_LOCAL);
 }
 
 static void proceed(struct task *task) {
@@ -188,8 +187,7 @@ static void proceed(struct task *task) {
         }
         if (device_of(move) < 0) {
             move_on_host(move);
-        } else if (execution->buffer.item == NULL &&
-                   !cm_claim_buffer(&execution->buffer, STAGING_LOCAL)) {
+        } else if (execution->buffer.item == NULL && !claim_stage(execution)) {
             return;
         } else if (!collect(execution, move)) {
             break;

@@ -6,10 +6,11 @@
 
 #include "completion/operation.h"
 #include "memory/region.h"
-#include "routes/pool.h"
+#include "routes/work.h"
 
 struct move {
-    /* As in a gpu_move: an atomic works on `src`, and its old value goes to `dst`, if any. */
+    /* As in a communication_move: an atomic works on `src`, and its old value goes to `dst`, if
+     * any. */
     char *dst;
     const char *src;
     uint64_t operand;
@@ -36,12 +37,14 @@ struct execution {
 
     struct task task;
     struct claim buffer;
-    struct claim queue;
+    struct work work;
     int device;
     size_t moves;
     size_t returns;
     size_t data_bytes;
     bool tracks_order;
+    /* Any of its kernels has failed, whatever the status says of the cause. */
+    bool kernel_failed;
     bool holding;
     struct move held;
     struct extents pinned;

@@ -1,6 +1,7 @@
 /* Opening, sending and closing lanes. communication/detail/lanes.h appends to them. */
 #include "base/budget.h"
 #include "base/job.h"
+#include "base/reserve.h"
 #include "batch/apply.h"
 #include "batch/packer.h"
 #include "completion/failures.h"
@@ -154,7 +155,9 @@ static void deliver(struct task *task) {
                       .bytes = records->fetched != NULL ? records->count * size : 0},
             .then = task,
         };
-        cm_network_request(&send->request);
+        if (cm_batch_request(&send->request)) {
+            cm_pending_line_up(&send->pending);
+        }
     }
 }
 
@@ -163,10 +166,11 @@ static uintptr_t *destinations_of(const struct lane_state *state) {
     return (uintptr_t *)(void *)(state->buffers[0]->data + round_up(record_bytes, 8));
 }
 
-static bool send_published(struct packer *packer, size_t index) {
+/* Returns the bytes of the records. */
+static size_t send_published(struct packer *packer, size_t index) {
     struct lane_state *const state = packer->lane_states[index];
     if (state == NULL || state->shape.mode == 0) {
-        return false;
+        return 0;
     }
     const uint32_t mode = state->shape.mode;
     const size_t stride = mode_record_bytes(mode);
@@ -175,9 +179,9 @@ static bool send_published(struct packer *packer, size_t index) {
     const char *const cursor = __atomic_load_n(&packer->lanes[index].cursor, __ATOMIC_ACQUIRE);
     const size_t published = (size_t)(cursor - buffer->data) / stride;
     if (published == state->sent) {
-        return false;
+        return 0;
     }
-    struct lane_send *const send = malloc(sizeof *send);
+    struct lane_send *const send = VITAL(malloc(sizeof *send));
     if (send == NULL) {
         cm_fatal("no memory to send buffered copies; ending the job");
     }
@@ -199,7 +203,7 @@ static bool send_published(struct packer *packer, size_t index) {
     atomic_fetch_add_explicit(&buffer->users, 1, memory_order_relaxed);
     cm_pending_add(&send->pending, packer->record, NULL);
     cm_engine_schedule(&send->task);
-    return true;
+    return send->records.count * stride;
 }
 
 static size_t lanes_in_use(const struct packer *packer) {
@@ -210,12 +214,12 @@ static void close_lane(struct communication_lane *lane) {
     __atomic_store_n(&lane->mode, 0, __ATOMIC_RELAXED);
 }
 
-bool cm_lanes_send(struct packer *packer) {
-    bool any = false;
+size_t cm_lanes_send(struct packer *packer) {
+    size_t bytes = 0;
     for (size_t index = 0; index < lanes_in_use(packer); index++) {
-        any |= send_published(packer, index);
+        bytes += send_published(packer, index);
     }
-    return any;
+    return bytes;
 }
 
 void cm_lanes_close(struct packer *packer) {
@@ -309,9 +313,46 @@ static struct lane_buffer *empty_lane(struct packer *packer, size_t index) {
     return state->buffers[0];
 }
 
+/* A prompt thread's lanes are closed at every wait. Going on in the same buffer spares it the wait
+ * for an empty one, which would be a round trip. */
+static bool resume_lane(struct packer *packer, struct lane_shape shape, uint64_t words,
+                        struct site site) {
+    const size_t index = communication_lane_index(shape.start);
+    struct lane_state *const state = packer->lane_states[index];
+    struct communication_lane *const lane = &packer->lanes[index];
+    if (!atomic_load_explicit(&packer->prompt, memory_order_relaxed) || state == NULL ||
+        state->shape.mode == 0 || lane->cursor == lane->end || lane->start != shape.start ||
+        lane->words != smaller(words, UINT32_MAX) ||
+        (state->shape.mode != (shape.mode & ~COMM_DETAIL_MODE_REPEATS) &&
+         (state->shape.mode != shape.mode || lane->operand != shape.operand))) {
+        return false;
+    }
+    cm_engine_lock();
+    state->site = site;
+    __atomic_store_n(&lane->mode, state->shape.mode, __ATOMIC_RELAXED);
+    cm_packer_note_buffering(packer);
+    cm_engine_unlock();
+    cm_progress_hand_back();
+    return true;
+}
+
+/* Whether a prompt thread would wait for a round trip only to change a lane's shape. */
+static bool is_tied_up(const struct packer *packer, size_t index) {
+    const struct lane_state *const state = packer->lane_states[index];
+    const struct communication_lane *const lane = &packer->lanes[index];
+    return atomic_load_explicit(&packer->prompt, memory_order_relaxed) && state != NULL &&
+           lane->cursor != lane->end && state->buffers[1] != NULL && !is_unused(state->buffers[1]);
+}
+
 static bool open_lane(struct packer *packer, struct lane_shape shape, uint64_t words,
                       struct site site) {
     const size_t index = communication_lane_index(shape.start);
+    if (resume_lane(packer, shape, words, site)) {
+        return true;
+    }
+    if (is_tied_up(packer, index)) {
+        return false;
+    }
     if (packer->lane_states[index] == NULL) {
         struct lane_state *const fresh = calloc(1, sizeof *fresh);
         cm_engine_lock();

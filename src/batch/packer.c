@@ -3,6 +3,7 @@
 
 #include "base/budget.h"
 #include "base/job.h"
+#include "base/settings.h"
 #include "batch/behind.h"
 #include "batch/unordered.h"
 #include "completion/failures.h"
@@ -16,23 +17,19 @@
 
 /* With the progress thread's naps, a buffered operation then leaves within 10 ms. */
 #define TICK_NS (4 * MILLISECOND)
+/* When a prompt thread begins to buffer, ticks start this far apart, and double. So the end of a
+ * burst waits about as long as the burst has lasted. */
+#define FIRST_TICK_NS (250 * MICROSECOND)
+/* A prompt thread that buffers less than this between two ticks is not streaming. */
+#define STREAM_BYTES 512
 #define MIN_BATCH_BYTES (2 * KIB)
 #define MAX_SLOTS 1024
-
-/* One operation on its way into a batch: a copy, or with `update` an atomic on `dst`. */
-struct addition {
-    struct batch_key key;
-    const struct place *dst;
-    const struct place *src;
-    size_t bytes;
-    const struct word_update *update;
-    const struct place *old;
-};
 
 static void tick(struct task *task);
 
 static struct task timer = {.run = tick};
 static bool timer_is_set;
+static uint64_t tick_ns = TICK_NS;
 
 static void lock_batches(struct packer *packer) {
     while (atomic_flag_test_and_set_explicit(&packer->busy, memory_order_acquire)) {
@@ -99,20 +96,31 @@ static bool send_slot(struct packer *packer, size_t slot) {
     return batch != NULL;
 }
 
-static bool send_batches(struct packer *packer) {
-    bool any = false;
+/* Returns their bytes, counting at least one for each. */
+static size_t send_batches(struct packer *packer) {
+    size_t bytes = 0;
     lock_batches(packer);
     for (size_t slot = 0; slot < packer->slots; slot++) {
-        any |= send_slot(packer, slot);
+        bytes += packer->open[slot] != NULL ? 1 + packer->open[slot]->used.wire_bytes : 0;
+        send_slot(packer, slot);
     }
     unlock_batches(packer);
-    return any;
+    return bytes;
+}
+
+/* Its next prompt operation then goes out of line, where it can leave at once. */
+static void end_stream(struct packer *packer) {
+    if (atomic_load_explicit(&packer->prompt, memory_order_relaxed)) {
+        atomic_store_explicit(&packer->streaming, false, memory_order_relaxed);
+        cm_lanes_close(packer);
+    }
 }
 
 static void send_all(struct thread_record *record) {
     if (record->packer != NULL) {
         send_batches(record->packer);
         cm_lanes_send(record->packer);
+        end_stream(record->packer);
     }
 }
 
@@ -120,6 +128,8 @@ static void vacate(struct thread_record *record) {
     if (record->packer != NULL) {
         send_batches(record->packer);
         cm_lanes_vacate(record->packer);
+        end_stream(record->packer);
+        atomic_store_explicit(&record->packer->prompt, false, memory_order_relaxed);
     }
 }
 
@@ -131,18 +141,22 @@ static void tick(struct task *task) {
          record = record->next) {
         if (atomic_load_explicit(&record->buffering, memory_order_relaxed)) {
             struct packer *const packer = record->packer;
-            const bool had_batches = send_batches(packer);
-            const bool had_lanes = cm_lanes_send(packer);
-            if (!had_lanes) {
+            const size_t in_batches = send_batches(packer);
+            const size_t in_lanes = cm_lanes_send(packer);
+            if (in_lanes == 0) {
                 cm_lanes_close(packer);
             }
-            packer->idle_ticks = had_batches || had_lanes ? 0 : packer->idle_ticks + 1;
+            if (in_batches + in_lanes < STREAM_BYTES) {
+                end_stream(packer);
+            }
+            packer->idle_ticks = in_batches + in_lanes > 0 ? 0 : packer->idle_ticks + 1;
             timer_is_set |= packer->idle_ticks < 2;
             atomic_store_explicit(&record->buffering, packer->idle_ticks < 2, memory_order_release);
         }
     }
+    tick_ns = smaller(2 * tick_ns, TICK_NS);
     if (timer_is_set) {
-        cm_engine_set_timer(task, clock_ns() + TICK_NS);
+        cm_engine_set_timer(task, clock_ns() + tick_ns);
     }
 }
 
@@ -152,6 +166,18 @@ void cm_packer_note_buffering(struct packer *packer) {
     if (!timer_is_set) {
         timer_is_set = true;
         cm_engine_set_timer(&timer, clock_ns() + TICK_NS);
+    }
+}
+
+static void begin_stream(struct packer *packer) {
+    if (!atomic_load_explicit(&packer->streaming, memory_order_relaxed)) {
+        cm_engine_lock();
+        atomic_store_explicit(&packer->streaming, true, memory_order_relaxed);
+        cm_packer_note_buffering(packer);
+        tick_ns = FIRST_TICK_NS;
+        /* Never later than it was, or one thread's bursts could hold up another's buffers. */
+        cm_engine_hasten_timer(clock_ns() + tick_ns);
+        cm_engine_unlock();
     }
 }
 
@@ -198,7 +224,7 @@ static size_t slot_of(const struct packer *packer, struct batch_key key) {
     return (4 * (size_t)key.locale + key.kind + 28 * (size_t)key.far_locale) & (packer->slots - 1);
 }
 
-static bool add_to(struct batch *batch, const struct addition *addition) {
+bool cm_addition_add(struct batch *batch, const struct addition *addition) {
     const struct batch_key key = addition->key;
     if (batch == NULL || batch->key.kind != key.kind || batch->key.locale != key.locale ||
         batch->key.far_locale != key.far_locale) {
@@ -210,10 +236,14 @@ static bool add_to(struct batch *batch, const struct addition *addition) {
 }
 
 /* Small enough that there can be two for each locale. */
-static struct batch_room room_for(const struct packer *packer, enum batch_kind kind) {
+static size_t batch_bytes(size_t chosen) {
     const size_t fair = cm_budget_share(BUDGET_BATCHES) / (8 * (size_t)cm_job.size);
-    const size_t wanted = packer->buffer_bytes != 0 ? smaller(packer->buffer_bytes, fair) : fair;
-    const size_t bytes = larger(MIN_BATCH_BYTES, smaller(wanted, BATCH_BYTES));
+    const size_t wanted = chosen != 0 ? smaller(chosen, fair) : fair;
+    return larger(MIN_BATCH_BYTES, smaller(wanted, BATCH_BYTES));
+}
+
+static struct batch_room room_for(const struct packer *packer, enum batch_kind kind) {
+    const size_t bytes = batch_bytes(packer->buffer_bytes);
     const bool delivers = kind == BATCH_LOCAL || kind == BATCH_REMOTE;
     return (struct batch_room){bytes, kind == BATCH_REMOTE ? bytes - sizeof(struct outcome) : 0,
                                delivers ? bytes * BATCH_MOVES / BATCH_BYTES : 0};
@@ -255,7 +285,7 @@ static comm_status_t add_to_new(struct packer *packer, const struct addition *ad
     }
     batch->site = site;
     batch->thread = cm_failures_thread();
-    add_to(batch, addition);
+    cm_addition_add(batch, addition);
     if (addition->key.kind == BATCH_BEHIND) {
         atomic_fetch_add_explicit(&packer->behind, 1, memory_order_relaxed);
     }
@@ -274,8 +304,11 @@ static comm_status_t add_to_new(struct packer *packer, const struct addition *ad
 }
 
 static comm_status_t add(struct packer *packer, const struct addition *addition, struct site site) {
+    if (addition->key.kind == BATCH_RELAY) {
+        cm_pending_catch_up();
+    }
     lock_batches(packer);
-    const bool added = add_to(packer->open[slot_of(packer, addition->key)], addition);
+    const bool added = cm_addition_add(packer->open[slot_of(packer, addition->key)], addition);
     unlock_batches(packer);
     return added ? COMM_OK : add_to_new(packer, addition, site);
 }
@@ -283,6 +316,9 @@ static comm_status_t add(struct packer *packer, const struct addition *addition,
 static void open_inline_path(struct packer *packer) {
     struct communication_thread *const thread = &communication_thread_v1;
     thread->unsettled = 1;
+    if (settings_diagnose()) {
+        return;
+    }
     if (packer->record->is_aggregator) {
         packer->aggregator.lanes = packer->lanes;
     } else if (!thread->writes_behind) {
@@ -290,12 +326,11 @@ static void open_inline_path(struct packer *packer) {
     }
 }
 
-comm_status_t cm_unordered_copy(struct thread_record *record, const struct place *dst,
-                                const struct place *src, size_t bytes, struct site site) {
-    struct packer *const packer = cm_packer_of(record);
-    if (packer == NULL) {
-        return COMM_ERR_MEMORY;
-    }
+static comm_status_t buffer_copy(struct packer *packer, const struct addition *addition,
+                                 struct site site) {
+    const struct place *const dst = addition->dst;
+    const struct place *const src = addition->src;
+    const size_t bytes = addition->bytes;
     const bool put = dst->address == NULL && place_is_host(src);
     const bool get = src->address == NULL && place_is_host(dst);
     bool taken = false;
@@ -307,8 +342,88 @@ comm_status_t cm_unordered_copy(struct thread_record *record, const struct place
         taken = cm_lane_take(packer, put ? dst : src, &update, put ? NULL : dst->address, site);
     }
     open_inline_path(packer);
+    return taken ? COMM_OK : add(packer, addition, site);
+}
+
+/* Whether both ends of an atomic are mapped host memory, in which case it has been applied. */
+static bool apply_on_host(const struct addition *addition) {
+    const struct place *const old = addition->old;
+    if (addition->update == NULL || !place_is_host(addition->dst) ||
+        (old != NULL && !place_is_host(old))) {
+        return false;
+    }
+    cm_update_host(addition->dst->address, addition->update, old != NULL ? old->address : NULL);
+    return true;
+}
+
+static comm_status_t buffer_atomic(struct packer *packer, const struct addition *addition,
+                                   struct site site) {
+    const struct place *const target = addition->dst;
+    const struct place *const old = addition->old;
+    const bool suits_lane = place_is_host(target)
+                                ? target->reach.bytes >= COMM_DETAIL_BATCHED_REGION_BYTES
+                                : addition->key.kind == BATCH_REMOTE;
+    const bool taken =
+        (old == NULL || place_is_host(old)) && suits_lane &&
+        cm_lane_take(packer, target, addition->update, old != NULL ? old->address : NULL, site);
+    open_inline_path(packer);
+    return taken || apply_on_host(addition) ? COMM_OK : add(packer, addition, site);
+}
+
+/* One of the two above. */
+typedef comm_status_t buffering_t(struct packer *packer, const struct addition *addition,
+                                  struct site site);
+
+static bool is_collecting(struct packer *packer, struct batch_key key, int32_t locale) {
+    const uint64_t lane = communication_lane_index(communication_address_make((uint64_t)locale, 0));
+    if (packer->lanes != NULL && COMM_DETAIL_RELAXED(packer->lanes[lane].mode) != 0) {
+        return true;
+    }
+    lock_batches(packer);
+    const bool open = packer->open[slot_of(packer, key)] != NULL;
+    unlock_batches(packer);
+    return open;
+}
+
+static comm_status_t send_or_buffer(struct packer *packer, const struct addition *addition,
+                                    buffering_t *buffer, struct site site) {
+    const struct batch_key key = addition->key;
+    const int32_t locale = key.kind == BATCH_LOCAL ? addition->dst->reach.locale : key.locale;
+    atomic_store_explicit(&packer->prompt, true, memory_order_relaxed);
+    if (key.kind == BATCH_RELAY || is_collecting(packer, key, locale)) {
+        return buffer(packer, addition, site);
+    }
+    comm_status_t status = COMM_OK;
+    communication_thread_v1.unsettled = 1;
+    if (!cm_prompt_claim(packer, locale) ||
+        !(apply_on_host(addition) || cm_prompt_send(packer, addition, site))) {
+        begin_stream(packer);
+        status = buffer(packer, addition, site);
+        cm_progress_hand_back();
+    }
+    packer->prompted_at = clock_ns();
+    return status;
+}
+
+static inline comm_status_t take(struct thread_record *record, const struct addition *addition,
+                                 buffering_t *buffer, comm_flags_t flags, struct site site) {
+    struct packer *const packer = cm_packer_of(record);
+    if (packer == NULL) {
+        return COMM_ERR_MEMORY;
+    }
+    return (flags & COMM_PROMPT) != 0 ? send_or_buffer(packer, addition, buffer, site)
+                                      : buffer(packer, addition, site);
+}
+
+size_t cm_unordered_longest_put(void) {
+    return batch_bytes(0) - 8;
+}
+
+comm_status_t cm_unordered_copy(struct thread_record *record, const struct place *dst,
+                                const struct place *src, size_t bytes, comm_flags_t flags,
+                                struct site site) {
     const struct addition addition = {cm_batch_key_of_copy(dst, src), dst, src, bytes, NULL, NULL};
-    return taken ? COMM_OK : add(packer, &addition, site);
+    return take(record, &addition, buffer_copy, flags, site);
 }
 
 bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, char *host, bool put,
@@ -330,25 +445,9 @@ bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, ch
 
 comm_status_t cm_unordered_atomic(struct thread_record *record, const struct place *target,
                                   const struct word_update *update, const struct place *old,
-                                  struct site site) {
-    struct packer *const packer = cm_packer_of(record);
-    if (packer == NULL) {
-        return COMM_ERR_MEMORY;
-    }
+                                  comm_flags_t flags, struct site site) {
     const struct addition addition = {cm_batch_key_of_atomic(target), target, NULL, 0, update, old};
-    const bool to_host = old == NULL || place_is_host(old);
-    const bool suits_lane = place_is_host(target)
-                                ? target->reach.bytes >= COMM_DETAIL_BATCHED_REGION_BYTES
-                                : addition.key.kind == BATCH_REMOTE;
-    const bool taken =
-        to_host && suits_lane &&
-        cm_lane_take(packer, target, update, old != NULL ? old->address : NULL, site);
-    open_inline_path(packer);
-    if (!taken && to_host && place_is_host(target)) {
-        cm_update_host(target->address, update, old != NULL ? old->address : NULL);
-        return COMM_OK;
-    }
-    return taken ? COMM_OK : add(packer, &addition, site);
+    return take(record, &addition, buffer_atomic, flags, site);
 }
 
 comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const void *data,
@@ -363,6 +462,8 @@ comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const 
     thread->lanes = NULL;
     thread->unsettled = 1;
     thread->writes_behind = 1;
+    /* Also for a batch that is open, since another thread's comm_order may have passed it. */
+    cm_pending_catch_up();
     const struct batch_key key = {BATCH_BEHIND, reach->locale, 0};
     lock_batches(packer);
     struct batch *const batch = packer->open[slot_of(packer, key)];
@@ -383,7 +484,7 @@ static bool none_behind(void *packer) {
     return atomic_load_explicit(&((struct packer *)packer)->behind, memory_order_acquire) == 0;
 }
 
-void cm_finish_writes_behind(int32_t locale) {
+void cm_finish_writes_behind(void) {
     struct packer *const packer = cm_thread != NULL ? cm_thread->packer : NULL;
     if (packer != NULL && !none_behind(packer)) {
         cm_engine_lock();
@@ -396,7 +497,5 @@ void cm_finish_writes_behind(int32_t locale) {
         cm_engine_unlock();
         cm_wait(&(const struct wait){.done = none_behind, .context = packer});
     }
-    if (locale < 0) {
-        communication_thread_v1.writes_behind = 0;
-    }
+    communication_thread_v1.writes_behind = 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/job.h"
+#include "base/reserve.h"
 #include "batch/service.h"
 #include "routes/serve.h"
 
@@ -60,7 +61,7 @@ static void accept_what_fits(void) {
             return;
         }
         TAILQ_REMOVE(&unfunded, service, link);
-        service->payload = cm_buffer_get(BUDGET_SERVING, bytes);
+        service->payload = VITAL(cm_buffer_get(BUDGET_SERVING, bytes));
         if (service->payload == NULL) {
             cm_fatal("no memory to receive another locale's batch; ending the job");
         }
@@ -68,43 +69,84 @@ static void accept_what_fits(void) {
         service->budgeted = bytes;
         funded += bytes;
         service->moved.done = received;
-        cm_network_accept(&service->message,
-                          (struct buffer){.address = service->payload, .bytes = payload_bytes},
-                          &service->moved);
+        cm_network_accept_served(
+            &service->message, (struct buffer){.address = service->payload, .bytes = payload_bytes},
+            &service->moved);
     }
 }
 
-void cm_service_begin(struct incoming *message, size_t result_bytes,
-                      void (*work)(struct batch_service *service)) {
-    const size_t payload_bytes = message->header.payload_bytes;
-    const bool offered = message->offer != NULL;
-    struct batch_service *const service =
-        malloc(sizeof *service + (offered ? 0 : payload_bytes + result_bytes));
-    if (service == NULL) {
-        cm_network_reply(&message->header, COMM_ERR_MEMORY, NULL, 0);
-        return;
-    }
-    *service = (struct batch_service){
-        .operation.task.run = run_work,
-        .message = *message,
-        .work = work,
-        .result_bytes = result_bytes,
-        .execution = {.operation = &service->operation, .then = &service->operation.task}};
+static void admit(struct batch_service *service) {
+    const struct message_header *const request = &service->message.header;
     cm_serve_count(1);
-    if (offered) {
-        message->offer = NULL;
+    if (service->message.offer != NULL) {
         TAILQ_INSERT_TAIL(&unfunded, service, link);
         accept_what_fits();
         return;
     }
-    service->payload = memcpy(service + 1, message->data, payload_bytes);
-    service->results = service->payload + payload_bytes;
-    if (message->header.stream == STREAM_BEHIND) {
+    if (request->stream == STREAM_BEHIND) {
         TAILQ_INSERT_TAIL(&in_order, service, link);
     }
-    if (message->header.stream != STREAM_BEHIND ||
-        first_in_order(message->header.source) == service) {
+    if (request->stream != STREAM_BEHIND || first_in_order(request->source) == service) {
         cm_engine_schedule(&service->operation.task);
+    }
+}
+
+/* It waits before it takes any memory of the budget, which those ahead of it may need. */
+static void turn_has_come(struct early_request *turn, comm_status_t status) {
+    struct batch_service *const service = CONTAINER_OF(turn, struct batch_service, turn);
+    service->operation.status = status;
+    admit(service);
+}
+
+static void count_served(const struct message_header *request) {
+    if (request->stream == STREAM_NONE) {
+        cm_network_count_served(request->source);
+    }
+}
+
+void cm_service_refuse(const struct message_header *request, comm_status_t status) {
+    cm_network_reply(request, status, NULL, 0);
+    count_served(request);
+}
+
+void cm_service_begin(struct incoming *message, size_t result_bytes,
+                      void (*work)(struct batch_service *service)) {
+    const int32_t ahead =
+        message->header.stream == STREAM_NONE ? cm_network_requests_ahead(&message->header) : 0;
+    /* Each of those holds a credit of the sender's. */
+    if (ahead > REQUEST_CREDITS) {
+        cm_service_refuse(&message->header, COMM_ERR_SYSTEM);
+        return;
+    }
+    const size_t payload_bytes = message->header.payload_bytes;
+    const bool offered = message->offer != NULL;
+    const size_t bytes =
+        sizeof(struct batch_service) + (offered ? 0 : payload_bytes + result_bytes);
+    /* Refused before its turn, it would be counted in the place of one that is ahead of it. */
+    struct batch_service *const service = ahead > 0 ? VITAL(malloc(bytes)) : malloc(bytes);
+    if (service == NULL && ahead > 0) {
+        cm_fatal("no memory to keep a batch that arrived early; ending the job");
+    }
+    if (service == NULL) {
+        cm_service_refuse(&message->header, COMM_ERR_MEMORY);
+        return;
+    }
+    *service = (struct batch_service){
+        .operation = {.task.run = run_work, .client = CLIENT_PEER},
+        .message = *message,
+        .turn = {.request = &service->message.header, .come = turn_has_come},
+        .work = work,
+        .result_bytes = result_bytes,
+        .execution = {.operation = &service->operation, .then = &service->operation.task}};
+    message->offer = NULL;
+    if (!offered) {
+        service->payload = memcpy(service + 1, message->data, payload_bytes);
+        service->results = service->payload + payload_bytes;
+    }
+    if (ahead > 0) {
+        cm_network_await_turn(&service->turn);
+    } else {
+        admit(service);
     }
 }
 
@@ -135,6 +177,7 @@ void cm_service_reply(struct batch_service *service, comm_status_t status, size_
             cm_engine_schedule(&next->operation.task);
         }
     }
+    count_served(request);
     service->operation.task.run = end_service;
     if (status == COMM_OK && bytes > 0) {
         service->moved.done = replied;
@@ -144,7 +187,7 @@ void cm_service_reply(struct batch_service *service, comm_status_t status, size_
         return;
     }
     if (status == COMM_OK && request->type == MESSAGE_BATCH &&
-        request->arguments[0] == BATCH_UNHURRIED) {
+        (uint32_t)request->arguments[0] == BATCH_UNHURRIED) {
         cm_network_acknowledge(request);
     } else {
         cm_network_reply(request, status, NULL, 0);

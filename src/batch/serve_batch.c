@@ -69,7 +69,7 @@ static bool decode(struct batch_service *service, struct move *move) {
     *move = (struct move){.dst = result,
                           .src = own,
                           .bytes = (uint16_t)bytes,
-                          .operation = copy ? GPU_MOVE_COPY : (uint8_t)entry.operation,
+                          .operation = copy ? COMM_DETAIL_MOVE_COPY : (uint8_t)entry.operation,
                           .type = (uint8_t)type,
                           .dst_device = -1,
                           .src_device = device_of(region)};
@@ -123,7 +123,7 @@ static void batch_done(struct task *task) {
     memcpy(service->results, &outcome, sizeof outcome);
     const bool empty = outcome.status == COMM_OK && service->result_bytes == sizeof outcome;
     /* After a failed kernel there is no telling which results are good. */
-    cm_service_reply(service, outcome.status == COMM_ERR_GPU ? COMM_ERR_GPU : COMM_OK,
+    cm_service_reply(service, service->execution.kernel_failed ? outcome.status : COMM_OK,
                      empty ? 0 : service->result_bytes);
 }
 
@@ -141,7 +141,7 @@ static void run_batch(struct batch_service *service) {
 void cm_serve_batch(struct incoming *message) {
     const uint64_t result_bytes = message->header.arguments[1];
     if (result_bytes > RESULT_BYTES || message->header.payload_bytes == 0) {
-        cm_network_reply(&message->header, COMM_ERR_SYSTEM, NULL, 0);
+        cm_service_refuse(&message->header, COMM_ERR_SYSTEM);
     } else {
         cm_service_begin(message, sizeof(struct outcome) + result_bytes, run_batch);
     }
@@ -184,11 +184,27 @@ static void fill_relay(struct relay *relay, struct batch *batch, const struct re
     }
 }
 
+static bool is_on(uint64_t global, uint64_t locale) {
+    return communication_address_is_global(global) &&
+           communication_address_locale(global) == locale;
+}
+
+/* From here on only offsets are used, so a copy that names other locales would go astray. */
+static bool all_go_to(const struct relayed_copy *copies, size_t count, uint64_t locale) {
+    bool sound = true;
+    for (size_t i = 0; i < count; i++) {
+        sound &= is_on(copies[i].src, (uint64_t)cm_job.here) && is_on(copies[i].dst, locale) &&
+                 copies[i].bytes <= BATCH_BYTES;
+    }
+    return sound;
+}
+
 void cm_serve_relay(struct incoming *message) {
     const struct relayed_copy *const copies = message->data;
     const size_t count = message->header.payload_bytes / sizeof *copies;
     const uint64_t locale = count > 0 ? communication_address_locale(copies->dst) : UINT64_MAX;
-    if (locale >= (uint64_t)cm_job.size || count > BATCH_MOVES) {
+    if (locale >= (uint64_t)cm_job.size || count > BATCH_MOVES ||
+        message->header.payload_bytes % sizeof *copies != 0 || !all_go_to(copies, count, locale)) {
         cm_network_reply(&message->header, COMM_ERR_SYSTEM, NULL, 0);
         return;
     }
@@ -205,5 +221,6 @@ void cm_serve_relay(struct incoming *message) {
     *relay = (struct relay){.operation.finished = relay_finished, .request = message->header};
     cm_serve_count(1);
     fill_relay(relay, batch, copies, count);
+    batch->operation.client = CLIENT_PEER;
     cm_batch_start_for(batch, &relay->operation);
 }

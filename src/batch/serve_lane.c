@@ -38,7 +38,7 @@ static bool next_record(struct execution *execution, struct move *move) {
             *move = (struct move){.dst = memory_of(service) + position,
                                   .src = at,
                                   .bytes = (uint16_t)bytes,
-                                  .operation = GPU_MOVE_COPY,
+                                  .operation = COMM_DETAIL_MOVE_COPY,
                                   .dst_device = device,
                                   .src_device = -1};
             return true;
@@ -112,24 +112,22 @@ static void run_lane(struct batch_service *service) {
     }
 }
 
-static bool mode_is_valid(uint64_t bits) {
-    const uint32_t mode = (uint32_t)bits;
+static bool mode_is_valid(uint32_t mode) {
     const comm_atomic_t operation = mode_operation(mode);
-    const uint64_t flags = bits & ~UINT64_C(0xffff);
+    const uint32_t flags = mode & ~UINT32_C(0xffff);
     const uint32_t allowed =
         COMM_DETAIL_MODE_FETCHES | (operation >= COMM_ATOMIC_ADD ? COMM_DETAIL_MODE_REPEATS : 0);
     return atomic_is_valid(operation, mode_type(mode)) &&
-           ((flags & ~(uint64_t)allowed) == 0 ||
+           ((flags & ~allowed) == 0 ||
             (flags == MODE_CONSECUTIVE && operation == COMM_ATOMIC_STORE));
 }
 
 void cm_serve_lane(struct incoming *message) {
     const struct message_header *const request = &message->header;
     const uint32_t mode = mode_of(request);
-    if (!mode_is_valid(request->arguments[0]) || request->stream != STREAM_NONE ||
-        request->payload_bytes == 0 || request->payload_bytes > LANE_BYTES ||
-        request->payload_bytes % stride_of(mode) != 0) {
-        cm_network_reply(request, COMM_ERR_SYSTEM, NULL, 0);
+    if (!mode_is_valid(mode) || request->payload_bytes == 0 ||
+        request->payload_bytes > LANE_BYTES || request->payload_bytes % stride_of(mode) != 0) {
+        cm_service_refuse(request, COMM_ERR_SYSTEM);
         return;
     }
     const size_t count = request->payload_bytes / stride_of(mode);

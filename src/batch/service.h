@@ -10,6 +10,7 @@ struct batch_service {
     struct operation operation;
     TAILQ_ENTRY(batch_service) link;
     struct incoming message;
+    struct early_request turn;
     /* Carries it out once the payload is here, and ends with cm_service_reply. */
     void (*work)(struct batch_service *service);
 
@@ -32,6 +33,9 @@ struct batch_service {
 /* Takes over a checked message whose reply has at most `result_bytes`. */
 void cm_service_begin(struct incoming *message, size_t result_bytes,
                       void (*work)(struct batch_service *service));
+
+/* Answers a batch or a lane that will not be served. */
+void cm_service_refuse(const struct message_header *request, comm_status_t status);
 
 /* Sends a status, or with COMM_OK the first `bytes` of the results, and ends the service. */
 void cm_service_reply(struct batch_service *service, comm_status_t status, size_t bytes);

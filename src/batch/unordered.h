@@ -9,9 +9,15 @@ void cm_unordered_open(void);
 /* At finalize, when nothing is under way. */
 void cm_unordered_close(void);
 
-/* Buffers a copy of 1 to SMALL_BYTES whose ends are not both mapped host memory. */
+/* The longest put from host memory to memory that is not mapped, which a thread's batch can take.
+ */
+size_t cm_unordered_longest_put(void);
+
+/* Buffers such a put, or a copy of 1 to SMALL_BYTES whose ends are not both mapped host memory.
+ * With COMM_PROMPT it may send it instead. */
 comm_status_t cm_unordered_copy(struct thread_record *record, const struct place *dst,
-                                const struct place *src, size_t bytes, struct site site);
+                                const struct place *src, size_t bytes, comm_flags_t flags,
+                                struct site site);
 
 /* The usual case of that, for an unsettled thread with no cache: between host memory and a region
  * that it has used lately, into a batch that is open. False if it is not that case. */
@@ -21,7 +27,7 @@ bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, ch
 /* Buffers an atomic, or applies it if that is faster. `old` is NULL or mapped here. */
 comm_status_t cm_unordered_atomic(struct thread_record *record, const struct place *target,
                                   const struct word_update *update, const struct place *old,
-                                  struct site site);
+                                  comm_flags_t flags, struct site site);
 
 /* NULL is explained. */
 comm_aggregator_t *cm_aggregator_create(size_t buffer_bytes);

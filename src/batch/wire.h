@@ -7,6 +7,8 @@
  * MESSAGE_LANE carries the records of a lane (see communication/detail/lanes.h). Its arguments are
  * the mode, the start and the repeated operand; its reply is the words fetched.
  *
+ * Outside a stream both are counted requests, so the upper half of argument 0 is the network's.
+ *
  * MESSAGE_RELAY carries copies from the receiver's memory to one locale's, for it to make. */
 #ifndef CM_BATCH_WIRE_H
 #define CM_BATCH_WIRE_H

@@ -2,6 +2,7 @@
 #include "bootstrap/bootstrap.h"
 
 #include "base/job.h"
+#include "base/reserve.h"
 #include "base/status.h"
 
 #include <stdlib.h>
@@ -19,10 +20,20 @@ static struct {
     size_t card_bytes;
 } state;
 
+/* The others are in the caller's all-gather, which this locale cannot join without memory. */
+static comm_status_t run_out(void) {
+    cm_set_reason("no memory for the addresses of %d locales", state.size);
+    if (state.size > 1) {
+        cm_set_reason("%s; ending the job", cm_reason());
+        cm_fatal(cm_reason());
+    }
+    return COMM_ERR_MEMORY;
+}
+
 static comm_status_t gather(const void *mine, size_t bytes_each, char **all) {
-    *all = calloc((size_t)state.size, bytes_each);
+    *all = VITAL(calloc((size_t)state.size, bytes_each));
     if (*all == NULL) {
-        return EXPLAIN(COMM_ERR_MEMORY, "no memory for the addresses of %d locales", state.size);
+        return run_out();
     }
     if (state.exchange == NULL) {
         memcpy(*all, mine, bytes_each);
@@ -65,9 +76,9 @@ static comm_status_t publish(const void *card, size_t bytes) {
     if (status != COMM_OK) {
         return status;
     }
-    char *const padded = calloc(1, state.card_bytes);
+    char *const padded = VITAL(calloc(1, state.card_bytes));
     if (padded == NULL) {
-        return EXPLAIN(COMM_ERR_MEMORY, "no memory for this locale's address");
+        return run_out();
     }
     memcpy(padded, card, bytes);
     status = gather(padded, state.card_bytes, &state.cards);
@@ -77,7 +88,7 @@ static comm_status_t publish(const void *card, size_t bytes) {
 
 static comm_status_t read_card(int32_t locale, void **card, size_t *bytes) {
     *bytes = state.card_bytes;
-    *card = malloc(*bytes);
+    *card = VITAL(malloc(*bytes));
     if (*card == NULL) {
         return EXPLAIN(COMM_ERR_MEMORY, "no memory for the address of locale %d", locale);
     }
@@ -107,7 +118,12 @@ comm_status_t cm_bootstrap_from_exchange(struct bootstrap *bootstrap, int32_t ra
     state.context = context;
     state.rank = rank;
     state.size = size;
-    *bootstrap =
-        (struct bootstrap){rank, size, cm_bootstrap_host_key(), publish, read_card, close_exchange};
+    cm_job.may_keep_survivors = size > 1;
+    *bootstrap = (struct bootstrap){.rank = rank,
+                                    .size = size,
+                                    .node_key = cm_bootstrap_host_key(),
+                                    .publish = publish,
+                                    .read = read_card,
+                                    .close = close_exchange};
     return COMM_OK;
 }

@@ -11,10 +11,6 @@
 /* A window must survive in the ring while it and the one before it are read, and the next comes. */
 #define WINDOWS_PER_SHARE 4
 
-static uint64_t magnitude(int64_t stride) {
-    return stride < 0 ? -(uint64_t)stride : (uint64_t)stride;
-}
-
 static bool is_dense(const struct read_stream *stream) {
     return stream->bytes == CACHE_PAGE_BYTES;
 }

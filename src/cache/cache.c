@@ -90,8 +90,7 @@ static __attribute__((noinline)) comm_status_t read_slowly(struct cache *cache, 
     return status;
 }
 
-comm_status_t cm_cache_read(void *host, uint64_t global, size_t bytes, struct site site) {
-    (void)site;
+comm_status_t cm_cache_read(void *host, uint64_t global, size_t bytes) {
     struct cache *const cache = cache_of_thread();
     const struct frame *const frame = cache ? frames_look_up(&cache->frames, global) : NULL;
     const uint64_t skip = global % CACHE_PAGE_BYTES;

@@ -10,7 +10,7 @@
 /* A blocking copy of 1 to SMALL_BYTES between `host` and a checked global pointer. Returns COMM_OK,
  * an explained error, or CACHE_DECLINED if the caller should make an ordinary copy: the range is
  * this locale's, or mapped host memory, or there is no memory for a cache. */
-comm_status_t cm_cache_read(void *host, uint64_t global, size_t bytes, struct site site);
+comm_status_t cm_cache_read(void *host, uint64_t global, size_t bytes);
 comm_status_t cm_cache_write(uint64_t global, const void *host, size_t bytes, struct site site);
 
 /* Call before any other operation of this thread on a range; a plain address is ignored. It

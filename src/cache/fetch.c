@@ -59,18 +59,12 @@ static void retire(struct cache *cache, struct fetch *fetch, bool arrived) {
     free(fetch);
 }
 
-static bool is_done(void *context) {
-    const struct fetch *const fetch = context;
-    /* Pairs with cm_operation_finish. */
-    return atomic_load_explicit(&fetch->transfer.operation.done, memory_order_acquire);
-}
-
 static void retire_finished(struct cache *cache) {
     struct fetches *const fetches = &cache->fetches;
     size_t kept = 0;
     for (size_t i = 0; i < fetches->count; i++) {
         struct fetch *const fetch = fetches->list[i];
-        if (is_done(fetch)) {
+        if (cm_operation_is_done(&fetch->transfer.operation)) {
             retire(cache, fetch, fetch->transfer.operation.status == COMM_OK);
         } else {
             fetches->list[kept++] = fetch;
@@ -80,7 +74,8 @@ static void retire_finished(struct cache *cache) {
 }
 
 static void await(struct cache *cache, struct fetch *fetch) {
-    cm_wait(&(const struct wait){.done = is_done, .context = fetch});
+    cm_wait(
+        &(const struct wait){.done = cm_operation_is_done, .context = &fetch->transfer.operation});
     retire_finished(cache);
 }
 

@@ -50,7 +50,7 @@ struct cache *cm_cache_create(void) {
         return NULL;
     }
     cache->record = record;
-    cm_counters_include(sum_over_caches);
+    cm_counters_include(COUNTED_BY_CACHES, sum_over_caches);
     atomic_store_explicit(&record->cache, cache, memory_order_release);
     return cache;
 }
@@ -65,7 +65,7 @@ void cm_caches_drain(void) {
 }
 
 void cm_caches_close(void) {
-    cm_counters_include(NULL);
+    cm_counters_include(COUNTED_BY_CACHES, NULL);
     for (struct thread_record *record = cm_thread_records(); record; record = record->next) {
         struct cache *const cache = cache_of(record);
         if (cache != NULL) {

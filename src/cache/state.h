@@ -2,6 +2,7 @@
 #ifndef CM_CACHE_STATE_H
 #define CM_CACHE_STATE_H
 
+#include "base/counters.h"
 #include "cache/ahead.h"
 #include "cache/fetch.h"
 #include "cache/frames.h"
@@ -27,12 +28,6 @@ static inline struct cache *cache_of_thread(void) {
 static inline uint64_t cache_epoch(const struct cache *cache) {
     /* Pairs with thread_acquire. */
     return atomic_load_explicit(&cache->record->epoch, memory_order_acquire);
-}
-
-/* Adds one to a count that only this thread writes. */
-static inline void count_one(_Atomic(uint64_t) *count) {
-    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
 }
 
 /* Gives this thread a cache. NULL if there is no memory for one. */

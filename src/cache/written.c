@@ -32,31 +32,11 @@ void cm_written_add(struct written *written, uint64_t global, uint64_t end) {
     range->end = larger(range->end, end);
 }
 
-/* -1 for a range that has grown over several locales. */
-static int32_t locale_of(const struct written_range *range) {
-    const uint64_t locale = communication_address_locale(range->start);
-    return locale == communication_address_locale(range->end - 1) ? (int32_t)locale : -1;
-}
-
-static void finish_locale(struct written *written, int32_t locale) {
-    size_t kept = 0;
-    for (size_t i = 0; locale >= 0 && i < written->count; i++) {
-        if (locale_of(&written->ranges[i]) != locale) {
-            written->ranges[kept++] = written->ranges[i];
-        }
-    }
-    written->count = kept;
-    /* Only finishing them all clears writes_behind, which reopens the inline paths. */
-    cm_finish_writes_behind(kept > 0 ? locale : -1);
-}
-
 void cm_written_finish(struct written *written, uint64_t global, uint64_t end) {
-    size_t i = 0;
-    while (i < written->count && communication_thread_v1.writes_behind) {
-        const struct written_range *const range = &written->ranges[i++];
-        if (global < range->end && range->start < end) {
-            finish_locale(written, locale_of(range));
-            i = 0;
+    for (size_t i = 0; i < written->count && communication_thread_v1.writes_behind; i++) {
+        if (global < written->ranges[i].end && written->ranges[i].start < end) {
+            written->count = 0;
+            cm_finish_writes_behind();
         }
     }
 }

@@ -9,6 +9,8 @@
 struct doorbell {
     _Atomic(uint32_t) rings;
     _Atomic(uint32_t) sleepers;
+    /* Its locale has passed finalize's last barrier, so its process may end. */
+    atomic_bool retired;
 };
 
 /* This locale's. */

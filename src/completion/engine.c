@@ -12,8 +12,11 @@ static atomic_int queueing;
 static const struct engine_source *source;
 static struct task_queue ready = STAILQ_HEAD_INITIALIZER(ready);
 static struct task_queue polled = STAILQ_HEAD_INITIALIZER(polled);
+static struct task_queue watched = STAILQ_HEAD_INITIALIZER(watched);
 static struct task *timed;
 static uint64_t timer;
+static void (*patrol)(uint64_t waited_ns);
+static uint64_t next_patrol;
 /* Counts events, to tell a useful pass from an empty one. */
 static unsigned events;
 static unsigned events_announced;
@@ -62,6 +65,16 @@ void cm_engine_poll(struct task *task) {
     STAILQ_INSERT_TAIL(&polled, task, link);
 }
 
+void cm_engine_watch(struct task *task) {
+    STAILQ_INSERT_TAIL(&watched, task, link);
+    /* The progress thread may be asleep without a limit. */
+    cm_engine_disturb();
+}
+
+bool cm_engine_is_watching(void) {
+    return !STAILQ_EMPTY(&watched);
+}
+
 void cm_engine_set_timer(struct task *task, uint64_t when) {
     timed = task;
     timer = when;
@@ -69,8 +82,28 @@ void cm_engine_set_timer(struct task *task, uint64_t when) {
     cm_engine_disturb();
 }
 
+void cm_engine_hasten_timer(uint64_t when) {
+    if (when < timer) {
+        cm_engine_set_timer(timed, when);
+    }
+}
+
+void cm_engine_set_patrol(void (*new_patrol)(uint64_t waited_ns), bool regular) {
+    patrol = new_patrol;
+    next_patrol = regular ? clock_ns() : 0;
+    if (regular) {
+        cm_engine_disturb();
+    }
+}
+
+void cm_engine_patrol(uint64_t waited_ns) {
+    if (patrol != NULL) {
+        patrol(waited_ns);
+    }
+}
+
 uint64_t cm_engine_timer(void) {
-    return timer;
+    return timer != 0 && next_patrol != 0 ? smaller(timer, next_patrol) : timer | next_patrol;
 }
 
 void cm_engine_run(void) {
@@ -92,7 +125,12 @@ bool cm_engine_pass(bool with_source) {
         timer = 0;
         cm_engine_poll(timed);
     }
+    if (next_patrol != 0 && clock_ns() >= next_patrol) {
+        next_patrol = clock_ns() + PATROL_NS;
+        patrol(0);
+    }
     STAILQ_CONCAT(&ready, &polled);
+    STAILQ_CONCAT(&ready, &watched);
     cm_engine_run();
     return events != before;
 }

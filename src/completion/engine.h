@@ -30,6 +30,9 @@ struct engine_source {
     int fd;
 };
 
+/* The time between the patrol's regular rounds. */
+#define PATROL_NS (500 * MILLISECOND)
+
 /* Set while no other thread uses the engine. NULL for none. */
 void cm_engine_set_source(const struct engine_source *source);
 const struct engine_source *cm_engine_source(void);
@@ -45,9 +48,19 @@ bool cm_engine_try_lock(void);
 void cm_engine_schedule(struct task *task);
 /* Runs the task in the next pass, and keeps passes coming, for work that announces no event. */
 void cm_engine_poll(struct task *task);
+/* Runs the task in the next pass, for work that waits for another process and announces no event.
+ * While nothing happens, the progress thread makes those passes ever more rarely. */
+void cm_engine_watch(struct task *task);
+bool cm_engine_is_watching(void);
 /* Runs the task in the first pass after a time. There is one timer. */
 void cm_engine_set_timer(struct task *task, uint64_t when);
-/* That time, or 0. */
+/* Makes the timer due by then, if it is set. */
+void cm_engine_hasten_timer(uint64_t when);
+/* Sets what looks for lost locales, or NULL, and whether passes call it regularly, with 0. */
+void cm_engine_set_patrol(void (*patrol)(uint64_t waited_ns), bool regular);
+/* Calls it for a wait that has lasted this long. */
+void cm_engine_patrol(uint64_t waited_ns);
+/* When the timer or the patrol is next due, or 0. */
 uint64_t cm_engine_timer(void);
 /* Runs what has been scheduled. */
 void cm_engine_run(void);

@@ -1,10 +1,14 @@
 #include "completion/failures.h"
 
+#include "base/deputy.h"
+#include "base/reserve.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
 #define KEPT 1024
+#define COMPARED 32
 
 struct failure {
     comm_status_t handle;
@@ -63,7 +67,7 @@ static void push_out(struct failure *failure) {
             return;
         }
     }
-    entry = malloc(sizeof *entry);
+    entry = VITAL(malloc(sizeof *entry));
     if (entry == NULL) {
         cm_fatal("no memory to keep a failed copy's status; ending the job");
     }
@@ -86,10 +90,58 @@ comm_status_t cm_failures_add(comm_status_t handle, comm_status_t status, uint64
     return pushed_out;
 }
 
+bool cm_failures_repeat(comm_status_t status, uint64_t thread, struct site site) {
+    const uint64_t end = cm_failures_count();
+    for (uint64_t i = end - smaller(end, COMPARED); i < end && site.file != NULL; i++) {
+        const struct failure *const failure = &log_entries[i % KEPT];
+        if (!failure->anyone_told && failure->status == status && failure->thread == thread &&
+            failure->line == site.line && failure->file != NULL &&
+            strcmp(failure->file, site.file) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+comm_status_t cm_failures_next(uint64_t *position, comm_status_t handle) {
+    const uint64_t end = cm_failures_count();
+    if (end - *position > KEPT) {
+        *position = end - KEPT;
+        return COMM_ERR_HANDLE;
+    }
+    while (*position < end) {
+        const struct failure *const failure = &log_entries[(*position)++ % KEPT];
+        if (failure->handle == handle) {
+            return failure->status;
+        }
+    }
+    return COMM_OK;
+}
+
+static bool is_own_and_untold(const struct failure *failure) {
+    return !failure->anyone_told && failure->thread == cm_failures_thread();
+}
+
+comm_status_t cm_failures_untold(void) {
+    const struct overdue *entry = NULL;
+    TAILQ_FOREACH (entry, &overdue_list, link) {
+        if (is_own_and_untold(&entry->failure)) {
+            return entry->failure.status;
+        }
+    }
+    const uint64_t end = cm_failures_count();
+    for (uint64_t i = end - smaller(end, KEPT); i < end; i++) {
+        if (is_own_and_untold(&log_entries[i % KEPT])) {
+            return log_entries[i % KEPT].status;
+        }
+    }
+    return COMM_OK;
+}
+
 /* Marks a failure as told to this thread, and makes it the result unless there is one. */
 static void tell(struct failure *failure, comm_status_t *result) {
-    failure->anyone_told = true;
-    failure->thread_told |= failure->thread == cm_failures_thread();
+    failure->anyone_told |= !cm_deputy.active;
+    failure->thread_told |= !cm_deputy.active && failure->thread == cm_failures_thread();
     if (*result == COMM_OK) {
         *result = failure->status;
         cm_set_last_error((struct site){failure->file, failure->line}, failure->status,
@@ -99,7 +151,7 @@ static void tell(struct failure *failure, comm_status_t *result) {
 
 static bool is_news(const struct failure *failure) {
     return !failure->anyone_told ||
-           (failure->thread == cm_failures_thread() && !failure->thread_told);
+           (!cm_deputy.active && failure->thread == cm_failures_thread() && !failure->thread_told);
 }
 
 /* Tells of the given handle's failure, or with 0 of all news, oldest first. */

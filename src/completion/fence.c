@@ -1,6 +1,7 @@
 #include "completion/fence.h"
 
 #include "base/job.h"
+#include "base/observer.h"
 #include "completion/failures.h"
 #include "completion/pending.h"
 
@@ -13,20 +14,41 @@ static void note_settled(void) {
     communication_thread_v1 = (struct communication_thread){0};
 }
 
-void cm_complete_pending(void) {
+static void (*on_start)(void);
+
+void cm_fence_on_start(void (*catch_up)(void)) {
+    on_start = catch_up;
+}
+
+void cm_send_all(void) {
+    if (on_start != NULL) {
+        on_start();
+    }
     FOR_EACH_RECORD(record) {
         cm_record_send(record);
     }
+}
+
+void cm_release_all(void) {
+    cm_send_all();
     cm_pending_wait(NULL);
-    atomic_thread_fence(memory_order_seq_cst);
-    if (cm_thread_records() != NULL) {
-        note_settled();
-    }
+}
+
+void cm_acquire_all(void) {
     FOR_EACH_RECORD(record) {
         if (atomic_load_explicit(&record->cache, memory_order_relaxed) != NULL) {
             thread_acquire(record);
         }
     }
+}
+
+void cm_complete_pending(void) {
+    cm_release_all();
+    atomic_thread_fence(memory_order_seq_cst);
+    if (cm_thread_records() != NULL) {
+        note_settled();
+    }
+    cm_acquire_all();
 }
 
 void cm_send_own(void) {
@@ -70,6 +92,7 @@ comm_status_t cm_fence(void) {
 }
 
 comm_status_t communication_fence(const char *file, int32_t line) {
+    OBSERVE(fence, file, line);
     const comm_status_t status = job_check_running();
     return status == COMM_OK ? cm_fence() : cm_report((struct site){file, line}, status);
 }

@@ -12,6 +12,8 @@
 #define SLOT_BITS 12
 #define SLOTS (1U << SLOT_BITS)
 #define HANDLE_MARK (INT64_C(1) << 62)
+/* A name in the log that is neither a handle nor a record's id. */
+#define NO_HANDLE (HANDLE_MARK - 1)
 
 struct slot {
     /* Generations: the last given out, the last finished, and the last whose failure we forgot. */
@@ -19,11 +21,14 @@ struct slot {
     _Atomic(uint64_t) finished;
     uint64_t forgotten;
     /* Of the pending operation. */
+    struct operation *operation;
+    struct follower *follower;
     struct pending pending;
     struct thread_record *user;
     uint64_t fetches;
     uint64_t thread;
     struct site site;
+    bool is_deputys;
     TAILQ_ENTRY(slot) link;
 };
 
@@ -71,13 +76,26 @@ static void return_slot(struct slot *slot) {
     atomic_fetch_sub_explicit(&slots_taken, 1, memory_order_relaxed);
 }
 
-static void log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
-                        struct site site) {
-    cm_announce(site, status, cm_reason());
+static void log_silently(comm_status_t name, comm_status_t status, uint64_t thread,
+                         struct site site) {
     const comm_status_t old = cm_failures_add(name, status, thread, site, cm_reason());
     if (old >= HANDLE_MARK) {
         slot_of(old)->forgotten = generation_of(old);
     }
+}
+
+static void log_failure(comm_status_t name, comm_status_t status, uint64_t thread,
+                        struct site site) {
+    cm_announce(site, status, cm_reason());
+    log_silently(name, status, thread, site);
+}
+
+void cm_keep_failure(struct site site, comm_status_t status, uint64_t thread) {
+    cm_engine_lock();
+    if (!cm_failures_repeat(status, thread, site)) {
+        log_failure(NO_HANDLE, status, thread, site);
+    }
+    cm_engine_unlock();
 }
 
 void cm_record_log_failure(struct thread_record *record, comm_status_t status, uint64_t thread,
@@ -92,7 +110,9 @@ static void end_pending(struct slot *slot, const struct operation *operation) {
         atomic_load_explicit(&slot->user->fetches, memory_order_relaxed) != slot->fetches) {
         thread_acquire(slot->user);
     }
-    cm_pending_remove(&slot->pending);
+    if (!operation->unfenced) {
+        cm_pending_remove(&slot->pending);
+    }
     return_slot(slot);
 }
 
@@ -102,6 +122,10 @@ static void retire(struct operation *operation) {
     /* Nobody holds the handle of an aggregator's copy; its flush asks by the record's id. */
     if (status != COMM_OK && slot->pending.record->is_aggregator) {
         cm_record_log_failure(slot->pending.record, status, slot->thread, slot->site);
+    } else if (status != COMM_OK && slot->is_deputys &&
+               cm_failures_repeat(status, slot->thread, slot->site)) {
+        /* A whole grid may fail at one line. */
+        log_silently(handle_in(slot), status, slot->thread, slot->site);
     } else if (status != COMM_OK) {
         log_failure(handle_in(slot), status, slot->thread, slot->site);
     }
@@ -132,11 +156,19 @@ comm_status_t cm_handle_start_for(struct thread_record *record, struct operation
     } else {
         operation->finished = retire;
         operation->slot = (uint32_t)(slot - slots);
+        slot->operation = operation;
         slot->site = site;
+        slot->is_deputys = cm_deputy.active;
         slot->thread = cm_failures_thread();
         atomic_fetch_add_explicit(&slot->issued, 1, memory_order_relaxed);
-        cm_pending_add(&slot->pending, record, gated ? &operation->task : NULL);
-        communication_thread_v1.unsettled = 1;
+        slot->pending.record = record;
+        if (!operation->unfenced) {
+            cm_pending_add(&slot->pending, record, gated ? &operation->task : NULL);
+            if (operation->lined_up) {
+                cm_pending_line_up(&slot->pending);
+            }
+            communication_thread_v1.unsettled = 1;
+        }
         result = handle_in(slot);
     }
     cm_engine_unlock();
@@ -168,6 +200,23 @@ comm_status_t cm_handle_check(comm_status_t handle) {
 bool cm_handle_finished(comm_status_t handle) {
     return atomic_load_explicit(&slot_of(handle)->finished, memory_order_acquire) >=
            generation_of(handle);
+}
+
+static void tell_and_retire(struct operation *operation) {
+    struct follower *const follower = slots[operation->slot].follower;
+    follower->ended(follower);
+    retire(operation);
+}
+
+void cm_handle_follow(comm_status_t handle, struct follower *follower) {
+    cm_engine_lock();
+    if (cm_handle_finished(handle)) {
+        follower->ended(follower);
+    } else {
+        slot_of(handle)->follower = follower;
+        slot_of(handle)->operation->finished = tell_and_retire;
+    }
+    cm_engine_unlock();
 }
 
 comm_status_t cm_handle_result(comm_status_t handle, struct site site) {

@@ -27,7 +27,7 @@ void cm_operation_finish(struct operation *operation) {
     }
 }
 
-static bool is_done(void *context) {
+bool cm_operation_is_done(void *context) {
     const struct operation *const operation = context;
     /* Pairs with cm_operation_finish, so that the data and the status are visible. */
     return atomic_load_explicit(&operation->done, memory_order_acquire);
@@ -48,7 +48,8 @@ comm_status_t cm_operation_run(struct operation *operation) {
     cm_engine_lock();
     operation->task.run(&operation->task);
     cm_engine_run();
-    const struct wait wait = {.done = is_done, .context = operation, .nearby = operation->nearby};
+    const struct wait wait = {
+        .done = cm_operation_is_done, .context = operation, .nearby = operation->nearby};
     cm_engine_unlock();
     awaited = NULL;
     cm_wait(&wait);

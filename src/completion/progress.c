@@ -1,6 +1,7 @@
 #include "completion/progress.h"
 
 #include "base/job.h"
+#include "base/spawn.h"
 #include "base/status.h"
 #include "completion/engine.h"
 
@@ -8,10 +9,8 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #define NAP_NS MILLISECOND
@@ -19,6 +18,9 @@
 #define BUSY_CALLS 8
 /* The next request of a series usually arrives this soon, and polling saves it a wake-up. */
 #define LINGER_NS (30 * MICROSECOND)
+/* Calls this close together have no computation between them. Rousing the thread among them made a
+ * barrier over TCP a quarter slower. */
+#define SERIES_NS (100 * MICROSECOND)
 /* How often to look at work that announces no event, such as a GPU copy. */
 #define TASK_POLL_NS (20 * MICROSECOND)
 
@@ -83,6 +85,19 @@ static void nap_while_callers_are_busy(void) {
     }
 }
 
+/* When the next pass is due even without an event, or 0. What is watched is noticed within a
+ * quarter of the time that it has taken so far. */
+static uint64_t next_look(uint64_t quiet_since) {
+    const uint64_t timer = cm_engine_timer();
+    if (!cm_engine_is_watching()) {
+        return timer;
+    }
+    const uint64_t now = clock_ns();
+    const uint64_t look =
+        now + smaller(larger((now - smaller(quiet_since, now)) / 4, TASK_POLL_NS), NAP_NS);
+    return timer != 0 ? smaller(timer, look) : look;
+}
+
 /* Serves until callers take over. */
 static void serve(void) {
     const int source_fd = cm_engine_source() != NULL ? cm_engine_source()->fd : -1;
@@ -106,7 +121,7 @@ static void serve(void) {
         const bool lingering = eventful || clock_ns() < linger_until;
         const bool armed = !lingering && cm_engine_arm();
         atomic_store_explicit(&asleep, armed, memory_order_relaxed);
-        const uint64_t timer = cm_engine_timer();
+        const uint64_t timer = next_look(linger_until);
         cm_engine_unlock();
         if (armed) {
             const bool has_tasks = cm_engine_has_tasks();
@@ -120,14 +135,13 @@ static void serve(void) {
     }
 }
 
-static void *run(void *unused) {
-    /* The default slack of 50 us would more than triple the shortest sleep. */
-    prctl(PR_SET_TIMERSLACK, 2 * MICROSECOND);
-    prctl(PR_SET_NAME, "comm-progress");
+static void *run(void *has_heap) {
+    cm_spawn_settle("comm-progress");
+    cm_spawn_take_heap(has_heap);
     for (serve(); cm_progress_running(); serve()) {
         nap_while_callers_are_busy();
     }
-    return unused;
+    return NULL;
 }
 
 comm_status_t cm_progress_start(void) {
@@ -135,23 +149,18 @@ comm_status_t cm_progress_start(void) {
     if (wake_fd < 0) {
         return EXPLAIN(COMM_ERR_SYSTEM, "eventfd failed: %s; check ulimit -n", strerror(errno));
     }
-    /* The program's signals are for its own threads. Faults must still reach their handlers. */
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     atomic_store_explicit(&running, true, memory_order_relaxed);
-    const int error = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error != 0) {
+    sem_t has_heap;
+    sem_init(&has_heap, 0, 0);
+    const comm_status_t status = cm_spawn(&thread, run, &has_heap);
+    if (status == COMM_OK) {
+        cm_spawn_await_heap(&has_heap);
+    } else {
         atomic_store_explicit(&running, false, memory_order_relaxed);
         close(wake_fd);
-        return EXPLAIN(COMM_ERR_SYSTEM, "cannot start a thread: %s; check ulimit -u and -v",
-                       strerror(error));
     }
-    return COMM_OK;
+    sem_destroy(&has_heap);
+    return status;
 }
 
 void cm_progress_stop(void) {
@@ -195,9 +204,14 @@ void cm_progress_rouse(void) {
 
 void cm_progress_rouse_rarely(void) {
     static _Atomic(uint64_t) not_before;
-    if (atomic_load_explicit(&napping, memory_order_relaxed) &&
-        clock_ns() >= atomic_load_explicit(&not_before, memory_order_relaxed)) {
-        atomic_store_explicit(&not_before, clock_ns() + NAP_NS, memory_order_relaxed);
+    if (!atomic_load_explicit(&napping, memory_order_relaxed)) {
+        return;
+    }
+    const uint64_t now = clock_ns();
+    const uint64_t due = atomic_load_explicit(&not_before, memory_order_relaxed);
+    atomic_store_explicit(&not_before, now >= due ? now + NAP_NS : larger(due, now + SERIES_NS),
+                          memory_order_relaxed);
+    if (now >= due) {
         cm_progress_rouse();
     }
 }

@@ -23,7 +23,7 @@ void cm_progress_hand_back(void);
 
 /* Ends a nap, when the caller will probably be away for long and work is expected. */
 void cm_progress_rouse(void);
-/* The same, at most once in a nap's time, for calls that may come in quick succession. */
+/* The same, at most once in a nap's time, and not amid calls that come back to back. */
 void cm_progress_rouse_rarely(void);
 
 #endif

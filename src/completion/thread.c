@@ -13,6 +13,8 @@ _Thread_local struct thread_record *cm_thread;
 static _Atomic(struct thread_record *) registry;
 static const struct buffer_hooks *hooks;
 static pthread_key_t exit_key;
+/* Without it records are not reused, and the timer sends what an ended thread had buffered. */
+static bool has_exit_key;
 
 void cm_thread_set_hooks(const struct buffer_hooks *buffer_hooks) {
     hooks = buffer_hooks;
@@ -24,6 +26,9 @@ struct thread_record *cm_thread_records(void) {
 }
 
 void cm_record_send(struct thread_record *record) {
+    if (atomic_load_explicit(&record->prompted, memory_order_relaxed) != 0) {
+        atomic_store_explicit(&record->prompted, 0, memory_order_relaxed);
+    }
     /* Pairs with the release that clears it, after the last send has taken its ticket. */
     if (atomic_load_explicit(&record->buffering, memory_order_acquire)) {
         cm_engine_lock();
@@ -81,14 +86,16 @@ static void leave(void *record) {
 }
 
 static void make_exit_key(void) {
-    pthread_key_create(&exit_key, leave);
+    has_exit_key = pthread_key_create(&exit_key, leave) == 0;
 }
 
 struct thread_record *cm_thread_record(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (cm_thread == NULL && (cm_thread = cm_record_take(false)) != NULL) {
         pthread_once(&once, make_exit_key);
-        pthread_setspecific(exit_key, cm_thread);
+        if (has_exit_key) {
+            pthread_setspecific(exit_key, cm_thread);
+        }
     }
     return cm_thread;
 }

@@ -25,6 +25,8 @@ struct thread_record {
     _Atomic(struct cache *) cache;
     /* It may hold buffered operations. */
     atomic_bool buffering;
+    /* A hash of the locales that it has used with COMM_PROMPT since cm_record_send. */
+    _Atomic(uint64_t) prompted;
 
     /* The rest needs the engine's lock. */
     bool in_use;

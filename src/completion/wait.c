@@ -1,6 +1,7 @@
 #include "completion/wait.h"
 
 #include "base/job.h"
+#include "base/observer.h"
 #include "base/settings.h"
 #include "base/util.h"
 #include "completion/doorbell.h"
@@ -27,7 +28,7 @@ static bool try_pass(bool with_source) {
     return eventful;
 }
 
-static void expire_silent_peers(void) {
+void cm_expire_silent_peers(void) {
     if (cm_engine_source() != NULL) {
         cm_engine_lock();
         cm_engine_source()->expire();
@@ -45,12 +46,40 @@ static void set_polling(bool *polling, bool wanted) {
     *polling = wanted;
 }
 
+static void patrol(uint64_t waited_ns) {
+    cm_engine_lock();
+    cm_engine_patrol(waited_ns);
+    cm_engine_run();
+    cm_engine_unlock();
+}
+
+void cm_patrol_now_and_then(void) {
+    static _Thread_local uint64_t last;
+    const uint64_t now = clock_ns();
+    last = last != 0 ? last : now;
+    if (now - last >= LONG_WAIT_NS) {
+        last = now;
+        patrol(LONG_WAIT_NS);
+    }
+}
+
+static void tell_of_long_wait(const struct wait *wait, uint64_t waited_ns) {
+    if (!wait->needs_no_peer) {
+        patrol(waited_ns);
+    }
+    const struct observer *const observer = observer_now();
+    if (observer != NULL) {
+        observer->on_long_wait();
+    }
+}
+
 bool cm_wait(const struct wait *wait) {
     const uint64_t awake_ns = cm_job.oversubscribed ? AWAKE_OVERSUBSCRIBED_NS : AWAKE_NS;
     bool done = wait->done(wait->context);
     const uint64_t start = done ? 0 : clock_ns();
     uint64_t last_event = start;
     uint64_t next_expiry = start + cm_settings.timeout_ns;
+    uint64_t next_look = start + LONG_WAIT_NS;
     bool polling = false;
     bool eventful = false;
     for (uint64_t now = start; !done; now = clock_ns()) {
@@ -60,8 +89,13 @@ bool cm_wait(const struct wait *wait) {
             break;
         }
         if (cm_settings.timeout_ns != 0 && now >= next_expiry) {
-            expire_silent_peers();
+            cm_expire_silent_peers();
             next_expiry = now + SLEEP_NS;
+        }
+        if (now >= next_look) {
+            set_polling(&polling, false);
+            tell_of_long_wait(wait, now - start);
+            next_look = now + LONG_WAIT_NS;
         }
         if (now - last_event > awake_ns && !cm_engine_has_tasks() && cm_progress_running()) {
             set_polling(&polling, false);

@@ -11,6 +11,8 @@ struct wait {
     void *context;
     /* The answer comes from this node, so polling the network would at first only delay it. */
     bool nearby;
+    /* It is for the program's own work, so its length says nothing about other locales. */
+    bool needs_no_peer;
     /* Gives up after this long; 0 for never. */
     uint64_t limit_ns;
     /* If not 0, it can become done without a ring, and sleeps no longer than this. */
@@ -22,6 +24,12 @@ struct wait {
  * An operation cannot be abandoned while its buffers are in use, so a wait for one has no limit.
  * After COMM_TIMEOUT the loop has silent peers declared lost, which ends their operations. */
 bool cm_wait(const struct wait *wait);
+
+/* What a wait does after COMM_TIMEOUT. */
+void cm_expire_silent_peers(void);
+
+/* For a loop of the program's own: looks for lost locales as often as a long wait does. */
+void cm_patrol_now_and_then(void);
 
 /* One pass of the engine, if no other thread is making one. */
 void cm_wait_once(void);

@@ -1,5 +1,6 @@
 /* The public calls that test and wait for handles. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "completion/fence.h"
 #include "completion/handles.h"
 #include "completion/wait.h"
@@ -45,15 +46,18 @@ static comm_status_t settle(comm_status_t status, bool blocking, struct site sit
 }
 
 comm_status_t communication_test(comm_status_t status, const char *file, int32_t line) {
+    OBSERVE(test, status, file, line);
     return settle(status, false, (struct site){file, line});
 }
 
 comm_status_t communication_wait(comm_status_t status, const char *file, int32_t line) {
+    OBSERVE(wait, status, file, line);
     return settle(status, true, (struct site){file, line});
 }
 
 comm_status_t communication_wait_all(comm_status_t statuses[], size_t count, const char *file,
                                      int32_t line) {
+    OBSERVE(wait_all, statuses, count, file, line);
     const struct site site = {file, line};
     const comm_status_t refusal = check_array(statuses, count);
     if (refusal != COMM_OK) {
@@ -86,6 +90,7 @@ static bool find_reportable(void *context) {
 
 comm_status_t communication_wait_any(comm_status_t statuses[], size_t count, size_t *index,
                                      const char *file, int32_t line) {
+    OBSERVE(wait_any, statuses, count, index, file, line);
     const struct site site = {file, line};
     const comm_status_t refusal = check_array(statuses, count);
     if (refusal != COMM_OK) {

@@ -1,5 +1,6 @@
 /* The public calls on aggregators. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "batch/unordered.h"
 #include "copy/copy.h"
 
@@ -29,6 +30,7 @@ comm_status_t communication_aggregator_create(size_t buffer_bytes, comm_aggregat
 comm_status_t communication_aggregator_copy(comm_aggregator_t *aggregator, void *dst,
                                             const void *src, size_t count, size_t size,
                                             const char *file, int32_t line) {
+    OBSERVE(aggregator_copy, aggregator, dst, src, count, size, file, line);
     const struct site site = {file, line};
     size_t bytes = 0;
     comm_status_t status = check(aggregator);
@@ -44,12 +46,14 @@ comm_status_t communication_aggregator_copy(comm_aggregator_t *aggregator, void 
 
 comm_status_t communication_aggregator_flush(comm_aggregator_t *aggregator, const char *file,
                                              int32_t line) {
+    OBSERVE(aggregator_flush, aggregator, file, line);
     const comm_status_t status = cm_report((struct site){file, line}, check(aggregator));
     return status == COMM_OK ? cm_aggregator_flush(aggregator) : status;
 }
 
 comm_status_t communication_aggregator_destroy(comm_aggregator_t *aggregator, const char *file,
                                                int32_t line) {
+    OBSERVE(aggregator_destroy, aggregator, file, line);
     const comm_status_t refusal = cm_report(
         (struct site){file, line}, aggregator != NULL ? check(aggregator) : job_check_running());
     if (refusal != COMM_OK || aggregator == NULL) {

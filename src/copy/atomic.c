@@ -1,5 +1,6 @@
 /* The public atomics, for whatever the inline path passes on. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "batch/unordered.h"
 #include "cache/cache.h"
 #include "completion/fence.h"
@@ -119,13 +120,14 @@ static comm_status_t run(void *target_pointer, const struct word_update *update,
         return run_ordered(&target, update, old, flags, site);
     }
     struct thread_record *const record = cm_thread_record();
-    return record != NULL ? cm_unordered_atomic(record, &target, update, old, site)
+    return record != NULL ? cm_unordered_atomic(record, &target, update, old, flags, site)
                           : COMM_ERR_MEMORY;
 }
 
 comm_status_t communication_atomic(comm_atomic_t operation, comm_type_t type, void *target,
                                    uint64_t operand, uint64_t expected, void *old,
                                    comm_flags_t flags, const char *file, int32_t line) {
+    OBSERVE(atomic, operation, type, target, operand, expected, old, flags, file, line);
     const struct site site = {file, line};
     const uint64_t mask = communication_type_size(type) == 8 ? UINT64_MAX : UINT32_MAX;
     const struct word_update update = {operation, type, operand & mask, expected & mask, false};

@@ -2,6 +2,7 @@
 #include "copy/copy.h"
 
 #include "base/job.h"
+#include "base/observer.h"
 #include "base/settings.h"
 #include "batch/behind.h"
 #include "batch/unordered.h"
@@ -25,14 +26,12 @@ comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size
     }
     if (!communication_copy_flags_valid(flags)) {
         return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "flags %#x are invalid; combine COMM_NONBLOCKING, COMM_UNORDERED, and one "
-                       "of COMM_CACHED and COMM_UNCACHED",
+                       "flags %#x are invalid; combine COMM_NONBLOCKING, COMM_UNORDERED, "
+                       "COMM_PROMPT, and one of COMM_CACHED and COMM_UNCACHED",
                        flags);
     }
-    if (__builtin_mul_overflow(count, size, bytes) || *bytes > PTRDIFF_MAX) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "%zu elements of %zu bytes overflow; check for a negative count", count,
-                       size);
+    if (copy_length(count, size, bytes) != COMM_OK) {
+        return COMM_ERR_ARGUMENT;
     }
     if (*bytes == 0) {
         return COMM_OK;
@@ -67,16 +66,11 @@ static comm_status_t start_nonblocking(struct thread_record *record, struct end 
 static comm_status_t copy_cached(struct end dst, struct end src, size_t bytes, struct site site) {
     uintptr_t host = 0;
     if (src.kind == END_REMOTE && host_address(dst, bytes, &host)) {
-        return cm_cache_read((void *)host, (uintptr_t)src.address, bytes, site);
+        return cm_cache_read((void *)host, (uintptr_t)src.address, bytes);
     }
     return dst.kind == END_REMOTE && host_address(src, bytes, &host)
                ? cm_cache_write((uintptr_t)dst.address, (const void *)host, bytes, site)
                : CACHE_DECLINED;
-}
-
-static bool wants_cache(comm_flags_t flags) {
-    return flags == COMM_CACHED ? cm_settings.cache != CACHE_NEVER
-                                : flags == 0 && cm_settings.cache == CACHE_ON;
 }
 
 /* A copy that no batch takes. `record` is NULL for this thread's. */
@@ -95,12 +89,15 @@ static comm_status_t copy(struct thread_record *record, const void *dst_pointer,
         communication_inline_move(to, from, bytes);
         return COMM_OK;
     }
-    if (bytes <= SMALL_BYTES && wants_cache(flags) &&
+    if (bytes <= SMALL_BYTES && copy_wants_cache(flags) &&
         (status = copy_cached(dst, src, bytes, site)) != CACHE_DECLINED) {
         return status;
     }
     cm_cache_bypass((uintptr_t)dst_pointer, bytes, true);
     cm_cache_bypass((uintptr_t)src_pointer, bytes, false);
+    if (dst.kind == END_REMOTE || src.kind == END_REMOTE) {
+        cm_pending_catch_up();
+    }
     /* An unordered copy must be done with plain host memory on return. */
     if ((flags & COMM_NONBLOCKING) != 0 ||
         ((flags & COMM_UNORDERED) != 0 && src.kind != END_HOST)) {
@@ -115,25 +112,40 @@ comm_status_t cm_copy_now(void *dst, const void *src, size_t bytes) {
     return copy(NULL, dst, src, bytes, COMM_UNCACHED, (struct site){0});
 }
 
+/* A prompt put that fits a batch is copied into one, so that neither it nor a later comm_order
+ * waits for the answer. A card's own put is faster than that. */
+static bool is_short_message(uintptr_t dst, uintptr_t src, size_t bytes, comm_flags_t flags) {
+    return (flags & COMM_PROMPT) != 0 && communication_address_is_global(dst) &&
+           !communication_address_is_global(src) && bytes <= cm_unordered_longest_put() &&
+           !cm_network_uses_rma((int32_t)communication_address_locale(dst));
+}
+
 comm_status_t cm_copy_unordered(struct thread_record *record, void *dst, const void *src,
                                 size_t bytes, comm_flags_t flags, struct site site) {
     struct place to;
     struct place from;
     const bool may_wait = (flags & COMM_NONBLOCKING) == 0;
-    comm_status_t status =
-        bytes <= SMALL_BYTES ? cm_place_of(dst, bytes, may_wait, &to) : REACH_UNKNOWN;
+    const bool small = bytes <= SMALL_BYTES;
+    comm_status_t status = small || is_short_message((uintptr_t)dst, (uintptr_t)src, bytes, flags)
+                               ? cm_place_of(dst, bytes, may_wait, &to)
+                               : REACH_UNKNOWN;
     if (status == COMM_OK) {
         status = cm_place_of(src, bytes, may_wait, &from);
     }
     if (status < 0) {
         return status;
     }
-    if (status != COMM_OK || (place_is_host(&to) && place_is_host(&from))) {
+    if (status != COMM_OK || (place_is_host(&to) && place_is_host(&from)) ||
+        (!small && (to.address != NULL || !place_is_host(&from)))) {
         return copy(record, dst, src, bytes, flags, site);
     }
     cm_cache_bypass((uintptr_t)dst, bytes, true);
     cm_cache_bypass((uintptr_t)src, bytes, false);
-    return cm_unordered_copy(record, &to, &from, bytes, site);
+    status = cm_unordered_copy(record, &to, &from, bytes, flags, site);
+    if (to.global != 0 && to.address != NULL && from.address == NULL) {
+        cm_order_note_get();
+    }
+    return status;
 }
 
 /* A hit takes a few nanoseconds, so the usual cached copy skips the general checks. */
@@ -147,7 +159,7 @@ static inline comm_status_t copy_cached_quickly(uintptr_t dst, uintptr_t src, si
         !communication_inline_resolve(reads ? dst : src, bytes, &host)) {
         return CACHE_DECLINED;
     }
-    return reads ? cm_cache_read((void *)host, global, bytes, site)
+    return reads ? cm_cache_read((void *)host, global, bytes)
                  : cm_cache_write(global, (const void *)host, bytes, site);
 }
 
@@ -164,15 +176,16 @@ static inline bool copy_unordered_quickly(uintptr_t dst, uintptr_t src, size_t b
 
 comm_status_t communication_copy(void *dst, const void *src, size_t count, size_t size,
                                  comm_flags_t flags, const char *file, int32_t line) {
+    OBSERVE(copy, dst, src, count, size, flags, file, line);
     const struct site site = {file, line};
     size_t bytes = 0;
     comm_status_t status = CACHE_DECLINED;
     const bool small = !__builtin_mul_overflow(count, size, &bytes) && bytes - 1 < SMALL_BYTES;
-    if (small && flags == COMM_UNORDERED &&
+    if (small && (flags & ~(COMM_PROMPT | COMM_NONBLOCKING)) == COMM_UNORDERED &&
         copy_unordered_quickly((uintptr_t)dst, (uintptr_t)src, bytes)) {
         return COMM_OK;
     }
-    if (small && wants_cache(flags) &&
+    if (small && copy_wants_cache(flags) &&
         (status = copy_cached_quickly((uintptr_t)dst, (uintptr_t)src, bytes, site)) !=
             CACHE_DECLINED) {
         return status == COMM_OK ? COMM_OK : cm_report(site, status);

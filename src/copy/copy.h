@@ -2,8 +2,23 @@
 #ifndef CM_COPY_COPY_H
 #define CM_COPY_COPY_H
 
+#include "base/settings.h"
 #include "base/status.h"
 #include "completion/thread.h"
+
+static inline bool copy_wants_cache(comm_flags_t flags) {
+    return flags == COMM_CACHED ? cm_settings.cache != CACHE_NEVER
+                                : flags == 0 && cm_settings.cache == CACHE_ON;
+}
+
+static inline comm_status_t copy_length(size_t count, size_t size, size_t *bytes) {
+    if (__builtin_mul_overflow(count, size, bytes) || *bytes > PTRDIFF_MAX) {
+        return EXPLAIN(COMM_ERR_ARGUMENT,
+                       "%zu elements of %zu bytes overflow; check for a negative count", count,
+                       size);
+    }
+    return COMM_OK;
+}
 
 /* Checks a copy's arguments, and stores its length. */
 comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size_t size,
@@ -13,6 +28,10 @@ comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size
  * record. It may return a handle, which the caller drops. */
 comm_status_t cm_copy_unordered(struct thread_record *record, void *dst, const void *src,
                                 size_t bytes, comm_flags_t flags, struct site site);
+
+/* Call after buffering a get whose destination is a global pointer. It is a write that this locale
+ * makes when the answer comes, so comm_order has to wait for it. */
+void cm_order_note_get(void);
 
 /* A checked, blocking, uncached copy. */
 comm_status_t cm_copy_now(void *dst, const void *src, size_t bytes);

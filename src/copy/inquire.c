@@ -1,5 +1,6 @@
 /* The public calls that ask which way a copy would go. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "base/settings.h"
 #include "gpu/runtime.h"
 #include "memory/address.h"
@@ -33,6 +34,7 @@ const char *communication_route(const void *dst, const void *src, const char *fi
 }
 
 void *communication_local(const void *g, const char *file, int32_t line) {
+    OBSERVE(local, g, file, line);
     const uintptr_t global = (uintptr_t)g;
     const struct site site = {file, line};
     if (cm_report(site, job_check_running()) != COMM_OK) {
@@ -98,23 +100,20 @@ static comm_status_t check_network(void) {
 }
 
 const char *communication_route_problem(const char *route, const char *file, int32_t line) {
-    static const struct {
-        const char *name;
-        comm_status_t (*check)(void);
-    } routes[] = {{"memcpy", check_memcpy},
-                  {"shared-memory", check_shared_memory},
-                  {"gpu-local", check_gpu},
-                  {"gpu-ipc", check_gpu_ipc},
-                  {"network", check_network}};
-    static _Thread_local char problems[COUNT_OF(routes)][REASON_BYTES];
+    static comm_status_t (*const checks[ROUTES])(void) = {[ROUTE_MEMCPY] = check_memcpy,
+                                                          [ROUTE_GPU_LOCAL] = check_gpu,
+                                                          [ROUTE_SHARED_MEMORY] =
+                                                              check_shared_memory,
+                                                          [ROUTE_GPU_IPC] = check_gpu_ipc,
+                                                          [ROUTE_NETWORK] = check_network};
+    static _Thread_local char problems[ROUTES][REASON_BYTES];
     const struct site site = {file, line};
     if (cm_report(site, job_check_running()) != COMM_OK) {
         return communication_strerror(COMM_ERR_STATE);
     }
-    for (size_t i = 0; route != NULL && i < COUNT_OF(routes); i++) {
-        if (strcmp(route, routes[i].name) == 0) {
-            return routes[i].check() == COMM_OK ? NULL
-                                                : memcpy(problems[i], cm_reason(), REASON_BYTES);
+    for (enum route i = 0; route != NULL && i < ROUTES; i++) {
+        if (strcmp(route, cm_route_name(i)) == 0) {
+            return checks[i]() == COMM_OK ? NULL : memcpy(problems[i], cm_reason(), REASON_BYTES);
         }
     }
     cm_report(site, EXPLAIN(COMM_ERR_ARGUMENT,

@@ -1,8 +1,10 @@
 /* The public hint to the cache. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "base/settings.h"
 #include "cache/cache.h"
 #include "completion/progress.h"
+#include "copy/copy.h"
 #include "memory/address.h"
 #include "memory/reach.h"
 #include "network/transport.h"
@@ -12,10 +14,8 @@ static comm_status_t prefetch(const void *src, size_t count, size_t size) {
     if (job_check_running() != COMM_OK) {
         return COMM_ERR_STATE;
     }
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "%zu elements of %zu bytes overflow; check for a negative count", count,
-                       size);
+    if (copy_length(count, size, &bytes) != COMM_OK) {
+        return COMM_ERR_ARGUMENT;
     }
     if (bytes == 0) {
         return COMM_OK;
@@ -38,6 +38,7 @@ static comm_status_t prefetch(const void *src, size_t count, size_t size) {
 
 comm_status_t communication_prefetch(const void *src, size_t count, size_t size, const char *file,
                                      int32_t line) {
+    OBSERVE(prefetch, src, count, size, file, line);
     /* By way of a number, since the declaration promises not to read through it. */
     const uintptr_t address = (uintptr_t)src;
     return cm_report((struct site){file, line}, prefetch((const void *)address, count, size));

@@ -1,8 +1,11 @@
 /* The public strided copy, gather and scatter. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "cache/cache.h"
 #include "completion/handles.h"
+#include "completion/pending.h"
 #include "completion/progress.h"
+#include "copy/checks.h"
 #include "memory/address.h"
 #include "routes/transfer.h"
 #include "shape/host.h"
@@ -16,8 +19,6 @@
 
 /* A nonblocking copy of this size has later parcels, which the progress thread should send. */
 #define ROUSE_BYTES (64 * KIB)
-/* What the checks return for a copy of nothing. */
-#define EMPTY 1
 
 static const char *const ROLES[SIDES] = {"dst", "src"};
 
@@ -93,7 +94,7 @@ static comm_status_t describe_strided(struct shape *shape, const ptrdiff_t dst_s
         empty |= counts[i] == 0;
     }
     if (empty) {
-        return EMPTY;
+        return SHAPE_EMPTY;
     }
     uint64_t bytes = shape->run_bytes;
     for (size_t i = 0; i < shape->rank && status == COMM_OK; i++) {
@@ -154,7 +155,7 @@ static comm_status_t describe_indexed(struct shape *shape, const size_t lengths[
         empty |= i != axis && lengths[i] == 0;
     }
     if (empty) {
-        return EMPTY;
+        return SHAPE_EMPTY;
     }
     if (lengths[axis] == 0) {
         return EXPLAIN(COMM_ERR_BOUNDS, "shape[%d] is 0, so every index is outside the axis", axis);
@@ -203,6 +204,9 @@ static comm_status_t check_sides(const struct shape *shape, struct span spans[SI
 
 static comm_status_t ship(const struct shape *shape, const struct end ends[SIDES],
                           struct end indices, comm_flags_t flags, struct site site) {
+    if (ends[SIDE_DST].kind == END_REMOTE || ends[SIDE_SRC].kind == END_REMOTE) {
+        cm_pending_catch_up();
+    }
     if ((flags & COMM_NONBLOCKING) == 0) {
         struct shipment shipment;
         cm_shipment_prepare(&shipment, shape, ends, indices);
@@ -248,19 +252,36 @@ static comm_status_t copy(struct shape *shape, const struct span spans[SIDES], s
     return COMM_OK;
 }
 
+comm_status_t cm_strided_check(struct shape *shape, const ptrdiff_t dst_strides[],
+                               const ptrdiff_t src_strides[], const size_t counts[], int32_t rank,
+                               struct span spans[SIDES]) {
+    const comm_status_t status = describe_strided(shape, dst_strides, src_strides, counts, rank);
+    return status != COMM_OK ? status : check_sides(shape, spans);
+}
+
+comm_status_t cm_strided_now(const struct shape *shape) {
+    struct shape own = *shape;
+    struct span spans[SIDES];
+    cm_shape_span(shape, SIDE_DST, &spans[SIDE_DST]);
+    cm_shape_span(shape, SIDE_SRC, &spans[SIDE_SRC]);
+    return copy(&own, spans, (struct end){.kind = END_HOST}, 0, (struct site){0});
+}
+
 comm_status_t communication_copy_strided(void *dst, const void *src, const ptrdiff_t dst_strides[],
                                          const ptrdiff_t src_strides[], const size_t counts[],
                                          int32_t rank, size_t size, comm_flags_t flags,
                                          const char *file, int32_t line) {
+    OBSERVE(copy_strided, dst, src, dst_strides, src_strides, counts, rank, size, flags, file,
+            line);
     const struct site site = {file, line};
     if (!is_in_order(flags)) {
         return refuse_state_or_flags(flags, site);
     }
     struct shape shape = {.origins = {(uintptr_t)dst, (uintptr_t)src}, .run_bytes = size};
     struct span spans[SIDES];
-    comm_status_t status = describe_strided(&shape, dst_strides, src_strides, counts, rank);
-    if (status != COMM_OK || (status = check_sides(&shape, spans)) != COMM_OK) {
-        return status == EMPTY ? COMM_OK : cm_report(site, status);
+    comm_status_t status = cm_strided_check(&shape, dst_strides, src_strides, counts, rank, spans);
+    if (status != COMM_OK) {
+        return status == SHAPE_EMPTY ? COMM_OK : cm_report(site, status);
     }
     cm_shape_simplify(&shape);
     if (shape.rank == 0) {
@@ -270,6 +291,12 @@ comm_status_t communication_copy_strided(void *dst, const void *src, const ptrdi
     }
     status = copy(&shape, spans, (struct end){.kind = END_HOST}, flags, site);
     return status >= 0 ? status : cm_report(site, status);
+}
+
+comm_status_t cm_indexed_check(struct shape *shape, const size_t lengths[], int32_t rank,
+                               int32_t axis, size_t num_indices, struct span spans[SIDES]) {
+    const comm_status_t status = describe_indexed(shape, lengths, rank, axis, num_indices);
+    return status != COMM_OK ? status : check_sides(shape, spans);
 }
 
 static comm_status_t copy_indexed(enum side indexed_side, void *dst, const void *src,
@@ -285,10 +312,9 @@ static comm_status_t copy_indexed(enum side indexed_side, void *dst, const void 
                           .indexed_side = indexed_side};
     struct span spans[SIDES];
     struct end list;
-    comm_status_t status = describe_indexed(&shape, lengths, rank, axis, num_indices);
-    if (status != COMM_OK || (status = check_sides(&shape, spans)) != COMM_OK ||
-        (status = take_indices(&shape, indices, &list)) != COMM_OK) {
-        return status == EMPTY ? COMM_OK : cm_report(site, status);
+    comm_status_t status = cm_indexed_check(&shape, lengths, rank, axis, num_indices, spans);
+    if (status != COMM_OK || (status = take_indices(&shape, indices, &list)) != COMM_OK) {
+        return status == SHAPE_EMPTY ? COMM_OK : cm_report(site, status);
     }
     status = copy(&shape, spans, list, flags, site);
     return status >= 0 ? status : cm_report(site, status);
@@ -298,6 +324,8 @@ comm_status_t communication_copy_gather(void *dst, const void *src, const size_t
                                         int32_t rank, int32_t axis, const void *indices,
                                         comm_type_t index_type, size_t num_indices, size_t size,
                                         comm_flags_t flags, const char *file, int32_t line) {
+    OBSERVE(copy_gather, dst, src, shape, rank, axis, indices, index_type, num_indices, size, flags,
+            file, line);
     return copy_indexed(SIDE_SRC, dst, src, shape, rank, axis, indices, index_type, num_indices,
                         size, flags, (struct site){file, line});
 }
@@ -306,6 +334,8 @@ comm_status_t communication_copy_scatter(void *dst, const void *src, const size_
                                          int32_t rank, int32_t axis, const void *indices,
                                          comm_type_t index_type, size_t num_indices, size_t size,
                                          comm_flags_t flags, const char *file, int32_t line) {
+    OBSERVE(copy_scatter, dst, src, shape, rank, axis, indices, index_type, num_indices, size,
+            flags, file, line);
     return copy_indexed(SIDE_DST, dst, src, shape, rank, axis, indices, index_type, num_indices,
                         size, flags, (struct site){file, line});
 }

@@ -1,7 +1,9 @@
 /* The public signalled copy. */
+#include "base/observer.h"
 #include "batch/batch.h"
 #include "cache/cache.h"
 #include "completion/handles.h"
+#include "copy/checks.h"
 #include "copy/copy.h"
 #include "copy/word.h"
 #include "routes/transfer.h"
@@ -37,6 +39,7 @@ static comm_status_t chain(void *dst, const void *src, size_t bytes, struct batc
                            struct operation **operation) {
     struct end to;
     struct end from;
+    cm_pending_catch_up();
     struct signalled *const copy = malloc(sizeof *copy);
     comm_status_t status =
         copy != NULL ? cm_end_of(dst, &to) : EXPLAIN(COMM_ERR_MEMORY, "no memory to start a copy");
@@ -52,23 +55,35 @@ static comm_status_t chain(void *dst, const void *src, size_t bytes, struct batc
     return COMM_OK;
 }
 
-static comm_status_t copy_signal(void *dst, const void *src, size_t bytes, uint64_t *signal,
-                                 const struct word_update *update, comm_flags_t flags,
-                                 struct site site) {
-    struct place word;
-    struct place to = {0};
-    struct place from = {0};
-    comm_status_t status = cm_word_place(signal, sizeof *signal, "the signal", &word);
-    if (status != COMM_OK ||
-        (bytes > 0 && ((status = cm_place_of(dst, bytes, true, &to)) != COMM_OK ||
-                       (status = cm_place_of(src, bytes, true, &from)) != COMM_OK))) {
+comm_status_t cm_signal_check(const void *dst, const void *src, size_t bytes,
+                              const uint64_t *signal, comm_signal_t how,
+                              struct signal_places *places) {
+    if (how != COMM_SIGNAL_SET && how != COMM_SIGNAL_ADD) {
+        return EXPLAIN(COMM_ERR_ARGUMENT,
+                       "%d is no way to signal; use COMM_SIGNAL_SET or COMM_SIGNAL_ADD", how);
+    }
+    *places = (struct signal_places){0};
+    comm_status_t status = cm_word_place(signal, sizeof *signal, "the signal", &places->word);
+    if (status != COMM_OK || bytes == 0 ||
+        (status = cm_place_of(dst, bytes, true, &places->dst)) != COMM_OK ||
+        (status = cm_place_of(src, bytes, true, &places->src)) != COMM_OK) {
         return status;
     }
-    if (bytes > 0 && to.reach.locale != word.reach.locale) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "the signal is on locale %d and dst on locale %d; put both on one",
-                       word.reach.locale, to.reach.locale);
-    }
+    return places->dst.reach.locale == places->word.reach.locale
+               ? COMM_OK
+               : EXPLAIN(COMM_ERR_ARGUMENT,
+                         "the signal is on locale %d and dst on locale %d; put both on one",
+                         places->word.reach.locale, places->dst.reach.locale);
+}
+
+static comm_status_t copy_signal(void *dst, const void *src, size_t bytes, uint64_t *signal,
+                                 const struct signal_places *places,
+                                 const struct word_update *update, comm_flags_t flags,
+                                 struct site site) {
+    const struct place word = places->word;
+    const struct place to = places->dst;
+    const struct place from = places->src;
+    comm_status_t status = COMM_OK;
     cm_cache_bypass((uintptr_t)signal, sizeof *signal, true);
     if (bytes > 0) {
         cm_cache_bypass((uintptr_t)dst, bytes, true);
@@ -77,12 +92,14 @@ static comm_status_t copy_signal(void *dst, const void *src, size_t bytes, uint6
     if (place_is_host(&word) && (bytes == 0 || (place_is_host(&to) && place_is_host(&from)))) {
         /* This also shows the inline path the way for next time. */
         uintptr_t unused = 0;
-        status = bytes > 0 ? cm_copy_now(dst, src, bytes) : COMM_OK;
+        if (bytes > 0 && (status = cm_copy_now(dst, src, bytes)) != COMM_OK) {
+            return status;
+        }
         if (word.global != 0) {
             cm_region_resolve_host(word.global, sizeof *signal, &unused);
         }
         cm_update_host(word.address, update, NULL);
-        return status;
+        return COMM_OK;
     }
     const struct batch_key key = cm_batch_key_of_atomic(&word);
     const bool together =
@@ -116,17 +133,16 @@ static comm_status_t copy_signal(void *dst, const void *src, size_t bytes, uint6
 comm_status_t communication_copy_signal(void *dst, const void *src, size_t count, size_t size,
                                         uint64_t *signal, uint64_t value, comm_signal_t how,
                                         comm_flags_t flags, const char *file, int32_t line) {
+    OBSERVE(copy_signal, dst, src, count, size, signal, value, how, flags, file, line);
     const struct site site = {file, line};
     const struct word_update update = {how == COMM_SIGNAL_SET ? COMM_ATOMIC_STORE : COMM_ATOMIC_ADD,
                                        COMM_TYPE_UINT64, value, 0, true};
     size_t bytes = 0;
     comm_status_t status = cm_copy_check(dst, src, count, size, flags, &bytes);
-    if (status == COMM_OK) {
-        status =
-            how == COMM_SIGNAL_SET || how == COMM_SIGNAL_ADD
-                ? copy_signal(dst, src, bytes, signal, &update, flags, site)
-                : EXPLAIN(COMM_ERR_ARGUMENT,
-                          "%d is no way to signal; use COMM_SIGNAL_SET or COMM_SIGNAL_ADD", how);
+    struct signal_places places;
+    if (status == COMM_OK &&
+        (status = cm_signal_check(dst, src, bytes, signal, how, &places)) == COMM_OK) {
+        status = copy_signal(dst, src, bytes, signal, &places, &update, flags, site);
     }
     return status >= 0 ? status : cm_report(site, status);
 }

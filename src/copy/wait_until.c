@@ -1,9 +1,11 @@
-/* The public wait for a word. */
+/* The public waits for a word, and for any condition on memory. */
 #include "base/job.h"
+#include "base/observer.h"
 #include "base/settings.h"
 #include "batch/wire.h"
 #include "completion/fence.h"
 #include "completion/wait.h"
+#include "copy/checks.h"
 #include "copy/copy.h"
 #include "copy/word.h"
 #include "network/network.h"
@@ -13,6 +15,8 @@
 
 /* A peer's plain store rings no bell, so the word is looked at this often. */
 #define LOOK_NS (500 * MICROSECOND)
+/* These cover a neighbour's answer. The waiting loop's clock and pause would double its time. */
+#define QUICK_LOOKS 256
 /* Each look at GPU memory is a copy, so looks grow further apart from this. */
 #define FIRST_GPU_LOOK_NS (2 * MICROSECOND)
 
@@ -25,29 +29,37 @@ struct watch {
 };
 
 static bool holds(const struct watch *watch) {
-    const comm_type_t type = watch->type;
-    const bool less = communication_is_less(type, watch->seen, watch->value);
-    const bool greater = communication_is_less(type, watch->value, watch->seen);
-    const bool equal =
-        communication_type_is_real(type)
-            ? communication_real_of(type, watch->seen) == communication_real_of(type, watch->value)
-            : watch->seen == watch->value;
-    const bool outcomes[] = {
-        [COMM_EQ] = equal,         [COMM_NE] = !equal,  [COMM_LT] = less,
-        [COMM_LE] = less || equal, [COMM_GT] = greater, [COMM_GE] = greater || equal};
-    return outcomes[watch->compare];
+    return communication_compare(watch->type, watch->seen, watch->compare, watch->value);
 }
 
 static bool any_lost(void *unused) {
     (void)unused;
-    return atomic_load_explicit(&cm_job.lost_count, memory_order_acquire) > 0;
+    return job_any_lost();
 }
 
 static bool look_at_host(void *context) {
     struct watch *const watch = context;
     watch->seen = communication_atomic_apply(COMM_ATOMIC_LOAD, watch->type,
                                              (uintptr_t)watch->place.address, 0, 0, false);
-    return holds(watch) || any_lost(NULL);
+    return holds(watch) || job_any_lost();
+}
+
+/* A thread that has been sending messages probably waits for one, even within a node. */
+static inline void watch_host(bool (*look)(void *context), void *context) {
+    const bool nearby = cm_settings.shared_memory && cm_job.node_size == cm_job.size &&
+                        !communication_thread_v1.unsettled;
+    for (int i = 0; nearby && !cm_job.oversubscribed && i < QUICK_LOOKS; i++) {
+        if (look(context)) {
+            return;
+        }
+    }
+    cm_network_expect_traffic(1);
+    cm_wait(&(const struct wait){.done = look,
+                                 .context = context,
+                                 .nearby = nearby,
+                                 .limit_ns = cm_settings.timeout_ns,
+                                 .look_ns = LOOK_NS});
+    cm_network_expect_traffic(-1);
 }
 
 static comm_status_t watch_gpu(struct watch *watch) {
@@ -57,7 +69,7 @@ static comm_status_t watch_gpu(struct watch *watch) {
         uint64_t word = 0;
         const comm_status_t status = cm_copy_now(&word, watch->place.address, size);
         watch->seen = communication_word_read((uintptr_t)&word, size);
-        if (status != COMM_OK || holds(watch) || any_lost(NULL) ||
+        if (status != COMM_OK || holds(watch) || job_any_lost() ||
             (cm_settings.timeout_ns != 0 && clock_ns() - start >= cm_settings.timeout_ns)) {
             return status;
         }
@@ -78,13 +90,8 @@ static const char *show(char text[32], comm_type_t type, uint64_t bits) {
 }
 
 static comm_status_t explain_giving_up(const struct watch *watch) {
-    for (int32_t locale = 0; any_lost(NULL) && locale < cm_job.size; locale++) {
-        if (job_has_lost(locale)) {
-            cm_engine_lock();
-            cm_network_explain_loss(locale);
-            cm_engine_unlock();
-            return COMM_ERR_PEER_LOST;
-        }
+    if (job_any_lost()) {
+        return cm_network_explain_any_loss();
     }
     char texts[2][32];
     static const char *const signs[] = {"==", "!=", "<", "<=", ">", ">="};
@@ -96,38 +103,38 @@ static comm_status_t explain_giving_up(const struct watch *watch) {
                    show(texts[1], watch->type, watch->seen));
 }
 
-static comm_status_t wait_until(const void *p, struct watch *watch) {
+comm_status_t cm_wait_check(const void *p, comm_type_t type, comm_compare_t compare,
+                            struct place *place) {
     if (job_check_running() != COMM_OK) {
         return COMM_ERR_STATE;
     }
-    if (!atomic_is_valid(COMM_ATOMIC_LOAD, watch->type) || watch->compare < COMM_EQ ||
-        watch->compare > COMM_GE) {
+    if (!atomic_is_valid(COMM_ATOMIC_LOAD, type) || compare < COMM_EQ || compare > COMM_GE) {
         return EXPLAIN(COMM_ERR_ARGUMENT,
                        "there is no comparison %d on type %#x; use COMM_EQ to COMM_GE, on a 32- or "
                        "64-bit integer, a float or a double",
-                       watch->compare, (unsigned)watch->type);
+                       compare, (unsigned)type);
     }
-    comm_status_t status =
-        cm_word_place(p, communication_type_size(watch->type), "the word", &watch->place);
+    const comm_status_t status = cm_word_place(p, communication_type_size(type), "the word", place);
     if (status != COMM_OK) {
         return status;
     }
-    if (watch->place.reach.locale != cm_job.here) {
+    if (place->reach.locale != cm_job.here) {
         return EXPLAIN(COMM_ERR_ARGUMENT, "the word is on locale %d; wait on a word of this one",
-                       watch->place.reach.locale);
+                       place->reach.locale);
+    }
+    return COMM_OK;
+}
+
+static comm_status_t wait_until(const void *p, struct watch *watch) {
+    comm_status_t status = cm_wait_check(p, watch->type, watch->compare, &watch->place);
+    if (status != COMM_OK) {
+        return status;
     }
     cm_send_own();
     if (watch->place.device >= 0) {
         status = watch_gpu(watch);
     } else {
-        cm_network_expect_traffic(1);
-        cm_wait(&(const struct wait){.done = look_at_host,
-                                     .context = watch,
-                                     .nearby = cm_settings.shared_memory &&
-                                               cm_job.node_size == cm_job.size,
-                                     .limit_ns = cm_settings.timeout_ns,
-                                     .look_ns = LOOK_NS});
-        cm_network_expect_traffic(-1);
+        watch_host(look_at_host, watch);
     }
     if (cm_thread != NULL) {
         thread_acquire(cm_thread);
@@ -137,7 +144,61 @@ static comm_status_t wait_until(const void *p, struct watch *watch) {
 
 comm_status_t communication_wait_until(const void *p, comm_type_t type, comm_compare_t compare,
                                        uint64_t value, const char *file, int32_t line) {
+    OBSERVE(wait_until, p, type, compare, value, file, line);
     const uint64_t mask = communication_type_size(type) == 8 ? UINT64_MAX : UINT32_MAX;
     struct watch watch = {.type = type, .compare = compare, .value = value & mask};
     return cm_report((struct site){file, line}, wait_until(p, &watch));
+}
+
+struct question {
+    comm_condition_t condition;
+    void *context;
+    bool has_held;
+};
+
+static bool ask(void *context) {
+    struct question *const question = context;
+    question->has_held = question->has_held || question->condition(question->context) != 0;
+    return question->has_held || job_any_lost();
+}
+
+static comm_status_t wait_for(struct question *question) {
+    if (job_check_running() != COMM_OK) {
+        return COMM_ERR_STATE;
+    }
+    if (question->condition == NULL) {
+        return EXPLAIN(COMM_ERR_ARGUMENT, "the condition is NULL; give a function to ask");
+    }
+    cm_send_own();
+    watch_host(ask, question);
+    if (cm_thread != NULL) {
+        thread_acquire(cm_thread);
+    }
+    if (question->has_held) {
+        return COMM_OK;
+    }
+    return job_any_lost() ? cm_network_explain_any_loss()
+                          : EXPLAIN(COMM_ERR_TIMEOUT,
+                                    "waited %g s for a condition on this locale's memory; check "
+                                    "that its signal is sent, or raise COMM_TIMEOUT",
+                                    (double)cm_settings.timeout_ns / (double)SECOND);
+}
+
+comm_status_t communication_wait_for(comm_condition_t condition, void *context, const char *file,
+                                     int32_t line) {
+    OBSERVE(wait_for, condition, context, file, line);
+    return cm_report((struct site){file, line},
+                     wait_for(&(struct question){.condition = condition, .context = context}));
+}
+
+comm_status_t communication_poll(const char *file, int32_t line) {
+    comm_status_t status = job_check_running();
+    if (status == COMM_OK) {
+        cm_send_own();
+        cm_patrol_now_and_then();
+        /* Last, since it hands the network back to the progress thread. */
+        cm_wait_once();
+        status = job_any_lost() ? cm_network_explain_any_loss() : COMM_OK;
+    }
+    return cm_report((struct site){file, line}, status);
 }

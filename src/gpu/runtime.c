@@ -103,9 +103,13 @@ static void try_vendor(size_t index) {
     }
     int count = 0;
     const int error = found->device_count(&count);
-    if (error != 0 || count > MAX_GPUS) {
-        (void)snprintf(problem, room, "%s",
-                       error != 0 ? found->error_text(error) : "too many devices are visible");
+    if (error != 0) {
+        (void)snprintf(problem, room, "%s", found->error_text(error));
+        return;
+    }
+    if (count > MAX_GPUS) {
+        (void)snprintf(problem, room, "%d devices are visible, and the limit is %d", count,
+                       MAX_GPUS);
         return;
     }
     on_gpu();
@@ -167,6 +171,8 @@ comm_status_t cm_gpu_require(const struct gpu_table **result) {
         return COMM_OK;
     }
     pthread_mutex_lock(&lock);
+    /* What stopped an earlier try, such as a lack of descriptors, may have passed. */
+    memset(problems, 0, sizeof problems);
     cm_set_reason("no GPU is available");
     for (size_t i = 0; i < COUNT_OF(vendors); i++) {
         if (allowed(&vendors[i]) && has_device(&vendors[i])) {

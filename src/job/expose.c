@@ -1,14 +1,16 @@
 /* The public calls that expose existing memory. */
 #include "base/job.h"
+#include "base/observer.h"
+#include "base/process.h"
 #include "completion/fence.h"
 #include "job/release.h"
 #include "memory/address.h"
 #include "memory/holding.h"
 #include "memory/plain.h"
+#include "proxy/catalogue.h"
+#include "proxy/kernels.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static comm_status_t check_range(void *p, size_t bytes, int *device) {
     if (communication_address_is_global((uintptr_t)p)) {
@@ -21,9 +23,11 @@ static comm_status_t check_range(void *p, size_t bytes, int *device) {
     if (status != COMM_OK || (status = cm_plain_device(p, device)) != COMM_OK) {
         return status;
     }
+    if (*device >= 0) {
+        return cm_kernels_use(*device);
+    }
     /* A peer's access to a hole would crash this process, far from the mistake. */
-    const uintptr_t lead = (uintptr_t)p % (uintptr_t)getpagesize();
-    if (*device < 0 && msync((char *)p - lead, bytes + lead, MS_ASYNC) != 0) {
+    if (!cm_process_has_mapped((uintptr_t)p, bytes)) {
         return EXPLAIN(COMM_ERR_ARGUMENT,
                        "%zu bytes at %p are not all memory of this process; check the size", bytes,
                        p);
@@ -52,7 +56,9 @@ comm_status_t communication_expose(void *p, size_t bytes, const char *file, int3
     if (status == COMM_OK && (status = make_holding(p, bytes, false, &holding)) == COMM_OK) {
         status = cm_holding_enter(holding, bytes);
     }
-    if (status != COMM_OK) {
+    if (status == COMM_OK && holding != NULL) {
+        cm_catalogue_enter_own(holding->offset);
+    } else {
         free(holding);
     }
     return cm_report((struct site){file, line}, status);
@@ -76,6 +82,7 @@ static comm_status_t expose_symmetric(void *p, size_t bytes, struct holding **ho
 }
 
 void *communication_expose_symmetric(void *p, size_t bytes, const char *file, int32_t line) {
+    OBSERVE(expose_symmetric, p, bytes, file, line);
     struct holding *holding = NULL;
     comm_status_t status = job_check_running();
     if (status == COMM_OK) {
@@ -86,6 +93,7 @@ void *communication_expose_symmetric(void *p, size_t bytes, const char *file, in
         free(holding);
         return NULL;
     }
+    cm_catalogue_enter_own(holding->offset);
     return (void *)(uintptr_t)communication_address_make((uint64_t)cm_job.here, holding->offset);
 }
 
@@ -136,6 +144,7 @@ static comm_status_t unexpose(void *p) {
 }
 
 comm_status_t communication_unexpose(void *p, const char *file, int32_t line) {
+    OBSERVE(unexpose, p, file, line);
     const comm_status_t status = job_check_running();
     return cm_report((struct site){file, line}, status == COMM_OK ? unexpose(p) : status);
 }

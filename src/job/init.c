@@ -2,21 +2,26 @@
 #include "config.h"
 
 #include "base/budget.h"
+#include "base/observer.h"
+#include "base/reserve.h"
 #include "base/settings.h"
+#include "base/ulimits.h"
 #include "batch/serve.h"
 #include "batch/unordered.h"
 #include "cache/cache.h"
 #include "collective/agree.h"
 #include "completion/failures.h"
-#include "completion/fence.h"
 #include "completion/progress.h"
+#include "diagnostics/diagnostics.h"
 #include "gpu/devices.h"
 #include "job/card.h"
+#include "job/parting.h"
 #include "memory/attach.h"
 #include "memory/heap.h"
 #include "memory/plain.h"
 #include "memory/publish.h"
 #include "network/network.h"
+#include "proxy/kernels.h"
 #include "routes/serve.h"
 #include "routes/signal.h"
 #include "shape/loan.h"
@@ -49,6 +54,7 @@ const char *communication_build(void) {
 static void disown_child(void) {
     if (job_state() == JOB_RUNNING) {
         atomic_store(&cm_job.state, JOB_FORKED);
+        atomic_store(&cm_observer, NULL);
         communication_thread_v1 = (struct communication_thread){0};
         memset(&communication_table_v1, 0, sizeof communication_table_v1);
     }
@@ -57,8 +63,18 @@ static void disown_child(void) {
 /* UCX's and the GPU runtime's destructors must not run under the progress thread. */
 static void stop_at_exit(void) {
     if (job_state() == JOB_RUNNING) {
+        cm_diagnostics_forgo("the program ended without its last comm_finalize");
+        cm_kernels_abandon();
         cm_progress_stop();
     }
+}
+
+/* After UCX has opened, since exit handlers run in reverse. Neither can be taken back, and both
+ * do nothing unless the job runs. */
+static comm_status_t register_handlers(void) {
+    return pthread_atfork(NULL, NULL, disown_child) == 0 && atexit(stop_at_exit) == 0
+               ? COMM_OK
+               : EXPLAIN(COMM_ERR_MEMORY, "no memory to register handlers for fork and exit");
 }
 
 static comm_status_t open_parts(struct member *self, struct transport_facts *facts) {
@@ -76,13 +92,18 @@ static comm_status_t open_parts(struct member *self, struct transport_facts *fac
     cm_serve_open();
     cm_shapes_open();
     cm_signal_open();
+    cm_letters_open();
     cm_batch_serve_open();
     cm_unordered_open();
-    if ((status = cm_regions_open()) != COMM_OK || (status = cm_segment_open(self)) != COMM_OK ||
-        (cm_job.size > 1 && (status = cm_network_open(cm_cards_find_address, facts)) != COMM_OK)) {
+    cm_kernels_open();
+    if ((status = cm_diagnostics_open()) != COMM_OK || (status = cm_regions_open()) != COMM_OK ||
+        (status = cm_segment_open(self)) != COMM_OK ||
+        (cm_job.size > 1 && (status = cm_network_open(cm_cards_find_address, facts)) != COMM_OK) ||
+        (status = register_handlers()) != COMM_OK || (status = cm_progress_start()) != COMM_OK) {
         return status;
     }
-    return cm_progress_start();
+    return cm_ulimits_require((struct room){.bytes = SPARE_ADDRESS_BYTES},
+                              "reaching other locales");
 }
 
 static void release_holdings(void) {
@@ -101,18 +122,21 @@ static void release_holdings(void) {
 static void close_parts(void) {
     cm_progress_stop();
     cm_network_close(cm_unregister_all);
+    cm_diagnostics_close();
+    cm_teams_close();
     cm_caches_close();
     cm_buffers_close();
     cm_loans_trim();
     release_holdings();
+    cm_kernels_close();
     cm_gpu_close_devices();
     cm_plain_close();
-    cm_teams_close();
     cm_segment_close();
     cm_regions_close();
     cm_failures_clear();
     free(cm_job.members);
     cm_job.members = NULL;
+    cm_reserve_close();
 }
 
 static comm_status_t start(const struct membership *given) {
@@ -125,6 +149,7 @@ static comm_status_t start(const struct membership *given) {
     }
     cm_job.here = bootstrap.rank;
     cm_job.size = bootstrap.size;
+    cm_reserve_open();
     struct member self = {0};
     struct transport_facts facts = {0};
     /* The progress thread starts before the exchange, so that its failure is told to all. The lock
@@ -132,13 +157,12 @@ static comm_status_t start(const struct membership *given) {
     cm_engine_lock();
     status = cm_cards_exchange(&bootstrap, open_parts(&self, &facts), &self, &facts);
     cm_engine_unlock();
-    if (status != COMM_OK || (status = cm_teams_open()) != COMM_OK) {
+    if (status != COMM_OK || (status = cm_teams_open()) != COMM_OK ||
+        (status = cm_diagnostics_start()) != COMM_OK) {
         KEEPING_REASON(close_parts());
         bootstrap.close(false);
         return status;
     }
-    pthread_atfork(NULL, NULL, disown_child);
-    (void)atexit(stop_at_exit);
     communication_table_v1.here = cm_job.here;
     __atomic_store_n(&communication_table_v1.num_locales, cm_job.size, __ATOMIC_RELEASE);
     atomic_store_explicit(&cm_job.state, JOB_RUNNING, memory_order_release);
@@ -178,35 +202,17 @@ comm_status_t communication_init_with(int32_t rank, int32_t size, comm_exchange_
                      init(&(const struct membership){rank, size, exchange, context}));
 }
 
-/* Memory may be freed only once every peer has unmapped it, hence two barriers. */
-static comm_status_t part_from_peers(void) {
-    comm_status_t status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
-    if (status != COMM_OK) {
-        return status;
-    }
-    cm_serve_drain();
-    cm_detach_all();
-    status = cm_agree(cm_team_all(), OCCASION_FINALIZE, COMM_OK, NULL);
-    if (status == COMM_OK) {
-        cm_network_say_goodbye();
-    }
-    return status;
-}
-
 static comm_status_t stop(struct site site) {
-    const comm_status_t released = cm_fence();
-    cm_caches_drain();
-    cm_unordered_close();
-    const comm_status_t parted = cm_report(site, part_from_peers());
+    bool may_free = false;
+    const comm_status_t status = cm_part(site, &may_free);
     atomic_store_explicit(&cm_job.state, JOB_FINALIZED, memory_order_release);
     cm_progress_stop();
     memset(&communication_table_v1, 0, sizeof communication_table_v1);
-    /* After a failure peers may still be using our memory, so it stays until the process ends. */
-    if (parted == COMM_OK) {
+    if (may_free) {
         close_parts();
     }
     bootstrap.close(true);
-    return parted != COMM_OK ? parted : released;
+    return status;
 }
 
 comm_status_t communication_finalize(const char *file, int32_t line) {

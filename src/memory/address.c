@@ -4,14 +4,8 @@
 #include "base/status.h"
 #include "memory/holding.h"
 
-/* A bad pointer keeps its cause in the locale field, where arithmetic does not reach: a small
- * negative locale as such, or one of these. */
-#define LOCALE_FIELD (UINT64_C(1) << 20)
-#define NOT_SYMMETRIC (MAX_LOCALES + 0)
-#define NOT_SHARED (MAX_LOCALES + 1)
-#define WILD_LOCALE (MAX_LOCALES + 2)
-/* In the middle of the local half, so that comm_on cannot make it good again. */
-#define BAD_OFFSET (COMM_DETAIL_LOCAL_HALF + COMM_DETAIL_LOCAL_HALF / 2)
+_Static_assert(MAX_LOCALES <= COMM_DETAIL_NOT_SYMMETRIC, "no locale looks like a bad pointer");
+
 #define PAGE_BYTES (UINT64_C(1) << COMM_DETAIL_PAGE_BITS)
 /* The top byte may hold an allocator's tag on arm64. Bit 55 is never a user address's. */
 #define ADDRESS_LIMIT (UINT64_C(1) << 55)
@@ -25,22 +19,24 @@ static void *pointer_to(uint64_t locale, uint64_t offset) {
     return (void *)(uintptr_t)communication_address_make(locale, offset);
 }
 
+static void *bad_pointer(uint64_t cause) {
+    return (void *)(uintptr_t)communication_address_bad(cause);
+}
+
 void *communication_on(const void *p, int32_t locale) {
     const uintptr_t address = (uintptr_t)p;
     uint64_t offset = communication_address_offset(address);
     if (job_state() != JOB_RUNNING) {
-        return pointer_to(NOT_SYMMETRIC, BAD_OFFSET);
+        return bad_pointer(COMM_DETAIL_NOT_SYMMETRIC);
     }
     if (locale < 0 || locale >= cm_job.size) {
-        const uint64_t field = (uint64_t)locale + (locale < 0 ? LOCALE_FIELD : 0);
-        const bool fits =
-            locale < 0 ? field > WILD_LOCALE && field < LOCALE_FIELD : field < MAX_LOCALES;
-        return pointer_to(fits ? field : WILD_LOCALE, BAD_OFFSET);
+        return (void *)(uintptr_t)communication_address_on_no_locale(locale);
     }
     const bool symmetric = communication_address_is_global(address)
                                ? offset < COMM_DETAIL_LOCAL_HALF
                                : cm_holding_offset_of(address, true, &offset);
-    return symmetric ? pointer_to((uint64_t)locale, offset) : pointer_to(NOT_SYMMETRIC, BAD_OFFSET);
+    return symmetric ? pointer_to((uint64_t)locale, offset)
+                     : bad_pointer(COMM_DETAIL_NOT_SYMMETRIC);
 }
 
 void *communication_global(const void *p) {
@@ -51,7 +47,7 @@ void *communication_global(const void *p) {
     uint64_t offset = 0;
     return job_state() == JOB_RUNNING && cm_holding_offset_of(address, false, &offset)
                ? pointer_to((uint64_t)cm_job.here, offset)
-               : pointer_to(NOT_SHARED, BAD_OFFSET);
+               : bad_pointer(COMM_DETAIL_NOT_SHARED);
 }
 
 static comm_status_t check_global(uint64_t address, const char *role) {
@@ -60,23 +56,24 @@ static comm_status_t check_global(uint64_t address, const char *role) {
         return COMM_OK;
     }
     switch (locale) {
-    case NOT_SYMMETRIC:
+    case COMM_DETAIL_NOT_SYMMETRIC:
         return EXPLAIN(COMM_ERR_ARGUMENT,
                        "%s came from comm_on of memory that is not symmetric; use memory from "
                        "comm_alloc or comm_expose_symmetric",
                        role);
-    case NOT_SHARED:
+    case COMM_DETAIL_NOT_SHARED:
         return EXPLAIN(COMM_ERR_ARGUMENT,
                        "%s came from comm_global of memory that is neither allocated nor exposed; "
                        "call comm_expose on it first",
                        role);
-    case WILD_LOCALE:
+    case COMM_DETAIL_WILD_LOCALE:
         return EXPLAIN(COMM_ERR_LOCALE,
                        "%s came from comm_on with a locale far out of range; use 0 to %d", role,
                        cm_job.size - 1);
     default:
         return EXPLAIN(COMM_ERR_LOCALE, "%s is on locale %d, which does not exist; use 0 to %d",
-                       role, (int)locale - (locale >= MAX_LOCALES ? (int)LOCALE_FIELD : 0),
+                       role,
+                       (int)locale - (locale >= MAX_LOCALES ? (int)COMM_DETAIL_LOCALE_FIELD : 0),
                        cm_job.size - 1);
     }
 }

@@ -1,6 +1,9 @@
 #include "memory/attach.h"
 
+#include "base/deputy.h"
+#include "base/reserve.h"
 #include "base/settings.h"
+#include "base/spawn.h"
 #include "base/status.h"
 #include "completion/progress.h"
 #include "completion/wait.h"
@@ -44,13 +47,27 @@ struct departure {
 
 static LIST_HEAD(, inquiry) inquiries = LIST_HEAD_INITIALIZER(inquiries);
 static atomic_size_t departures;
+/* Those that the caller who dismissed them is to unmap. */
+static struct task_queue unpinned = STAILQ_HEAD_INITIALIZER(unpinned);
+static atomic_bool any_unpinned;
 
 static bool is_plausible(const struct descriptor *descriptor, uint64_t global) {
     const uint64_t offset = communication_address_offset(global);
+    const uint64_t half = offset & COMM_DETAIL_LOCAL_HALF;
     return descriptor->offset % GRANULE_BYTES == 0 && descriptor->offset <= offset &&
-           descriptor->bytes < COMM_DETAIL_LOCAL_HALF &&
+           descriptor->offset >= half && descriptor->bytes < COMM_DETAIL_LOCAL_HALF &&
            offset - descriptor->offset < region_span(descriptor->bytes) &&
-           descriptor->offset + region_span(descriptor->bytes) <= COMM_DETAIL_OFFSET_MASK + 1;
+           descriptor->offset + region_span(descriptor->bytes) <= half + COMM_DETAIL_LOCAL_HALF;
+}
+
+static bool offsets_are_free(int32_t locale, const struct descriptor *descriptor) {
+    for (uint64_t skip = 0; skip < region_span(descriptor->bytes); skip += GRANULE_BYTES) {
+        if (cm_region_find(
+                communication_address_make((uint64_t)locale, descriptor->offset + skip)) != NULL) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static comm_status_t take_answer(struct inquiry *inquiry) {
@@ -65,6 +82,9 @@ static comm_status_t take_answer(struct inquiry *inquiry) {
     /* An inquiry about another of its granules may have been answered first. */
     if (inquiry->doubtful || cm_region_find(inquiry->granule) != NULL) {
         return COMM_OK;
+    }
+    if (!offsets_are_free(request->locale, descriptor)) {
+        return COMM_ERR_SYSTEM;
     }
     struct region *const region = cm_region_add(request->locale, descriptor);
     if (region == NULL) {
@@ -134,6 +154,10 @@ static bool describe_twin(const struct region *own, int32_t locale, struct descr
 static comm_status_t discover(struct attaching *attaching, uint64_t global) {
     const int32_t locale = (int32_t)communication_address_locale(global);
     const uint64_t offset = communication_address_offset(global);
+    /* Its regions have been unlisted, and their records may still be in use. */
+    if (job_has_lost(locale)) {
+        return cm_network_explain_loss(locale);
+    }
     /* Nobody would tell us to drop a symmetric region that we have released our own twin of. */
     if (locale == cm_job.here ||
         (offset < COMM_DETAIL_LOCAL_HALF && cm_holding_at_offset(offset) == NULL)) {
@@ -163,12 +187,14 @@ static void map(struct region *region) {
     const int32_t locale = region->locale;
     char *address = NULL;
     int device = -1;
+    comm_status_t status = COMM_OK;
     if (descriptor.sharing != SHARING_NONE && cm_settings.shared_memory &&
         job_on_this_node(locale)) {
         region->mapping = MAPPING_UNDER_WAY;
         cm_engine_unlock();
         if (descriptor.on_gpu) {
-            if (cm_import_open(locale, &descriptor, &address, &device) != COMM_OK) {
+            status = cm_import_open(locale, &descriptor, &address, &device);
+            if (status != COMM_OK && status != IMPORT_BUSY) {
                 NOTICE_ONCE("cannot map GPU memory of locale %d (%s); falling back to the network",
                             locale, cm_reason());
             }
@@ -181,7 +207,17 @@ static void map(struct region *region) {
         }
         cm_engine_lock();
     }
+    if (status == IMPORT_BUSY) {
+        /* This copy takes the network, and the next one tries again. */
+        region->mapping = MAPPING_UNTRIED;
+        return;
+    }
     cm_region_settle(region, address, device);
+    if (address != NULL && cm_mapping_watcher != NULL) {
+        cm_engine_unlock();
+        cm_mapping_watcher->mapped(region);
+        cm_engine_lock();
+    }
 }
 
 static comm_status_t explain_refusal(comm_status_t status, uint64_t global) {
@@ -194,6 +230,7 @@ static comm_status_t explain_refusal(comm_status_t status, uint64_t global) {
 }
 
 comm_status_t cm_attach(struct attaching *attaching, uint64_t global, size_t bytes) {
+    attaching->leaves_unmapped |= cm_deputy.active;
     if (attaching->status != COMM_OK) {
         return explain_refusal(attaching->status, global);
     }
@@ -206,13 +243,13 @@ comm_status_t cm_attach(struct attaching *attaching, uint64_t global, size_t byt
     if (status != COMM_OK) {
         return status;
     }
-    if (region->mapping == MAPPING_UNDER_WAY) {
+    if (region->mapping == MAPPING_UNDER_WAY && !attaching->leaves_unmapped) {
         cm_engine_poll(attaching->then);
         return ATTACH_PENDING;
     }
     region->pins++;
     attaching->region = region;
-    if (region->mapping == MAPPING_UNTRIED) {
+    if (region->mapping == MAPPING_UNTRIED && !attaching->leaves_unmapped) {
         map(region);
     }
     return COMM_OK;
@@ -229,11 +266,22 @@ static void departed(struct departure *departure) {
 
 /* Called without the lock. */
 static void unmap(const struct departure *departure) {
+    if (cm_mapping_watcher != NULL) {
+        cm_mapping_watcher->going(
+            communication_address_make((uint64_t)departure->locale, departure->descriptor.offset));
+    }
     if (departure->descriptor.on_gpu) {
         cm_import_close(departure->locale, &departure->descriptor);
     } else {
         munmap(departure->address, departure->descriptor.bytes);
     }
+}
+
+static void unmap_here(struct departure *departure) {
+    cm_engine_unlock();
+    unmap(departure);
+    cm_engine_lock();
+    departed(departure);
 }
 
 static void join_unmapper(struct task *task) {
@@ -267,21 +315,25 @@ static void depart(struct task *task) {
     departure->descriptor = region->descriptor;
     departure->locale = region->locale;
     departure->address = region->address;
-    if (departure->address != NULL) {
-        /* Closing an import waits for the program's kernels, and serving must go on meanwhile. */
-        if (departure->requested && departure->descriptor.on_gpu &&
-            pthread_create(&departure->unmapper, NULL, run_unmapper, departure) == 0) {
-            return;
-        }
-        cm_engine_unlock();
-        unmap(departure);
-        cm_engine_lock();
+    /* Closing an import, or a symmetric chunk that kernels reach, waits for the program's kernels.
+     * They may be waiting for whichever thread runs this task. */
+    if (departure->address == NULL) {
+        departed(departure);
+    } else if (!departure->requested) {
+        STAILQ_INSERT_TAIL(&unpinned, task, link);
+        atomic_store_explicit(&any_unpinned, true, memory_order_relaxed);
+        cm_engine_note_event();
+    } else if (!departure->descriptor.on_gpu) {
+        unmap_here(departure);
+    } else if (cm_spawn(&departure->unmapper, run_unmapper, departure) != COMM_OK) {
+        NOTICE_ONCE("cannot start a thread to unmap GPU memory, so serving waits for this locale's "
+                    "kernels; check ulimit -u and ulimit -v");
+        unmap_here(departure);
     }
-    departed(departure);
 }
 
 static struct departure *dismiss(struct region *region) {
-    struct departure *const departure = calloc(1, sizeof *departure);
+    struct departure *const departure = VITAL(calloc(1, sizeof *departure));
     if (departure == NULL) {
         cm_fatal("no memory to release another locale's region; ending the job");
     }
@@ -295,6 +347,11 @@ static struct departure *dismiss(struct region *region) {
 
 static void handle_drop(struct incoming *message) {
     const struct message_header *const request = &message->header;
+    /* A symmetric region goes only between two barriers, when no thread is using it. */
+    if (communication_address_offset(request->arguments[0]) < COMM_DETAIL_LOCAL_HALF) {
+        cm_network_reply(request, COMM_ERR_BOUNDS, NULL, 0);
+        return;
+    }
     struct inquiry *inquiry = NULL;
     LIST_FOREACH (inquiry, &inquiries, link) {
         inquiry->doubtful |= inquiry->request.locale == request->source;
@@ -318,16 +375,32 @@ static void dismiss_unasked(struct region *region) {
     dismiss(region);
 }
 
-static bool all_departed(void *unused) {
-    (void)unused;
+static bool all_departed(void) {
     /* Pairs with the release in departed. */
     return atomic_load_explicit(&departures, memory_order_acquire) == 0;
 }
 
+static bool has_news(void *unused) {
+    (void)unused;
+    return all_departed() || atomic_load_explicit(&any_unpinned, memory_order_relaxed);
+}
+
+/* Gives up the lock. */
 static void finish_departures(void) {
     cm_engine_run();
+    while (!all_departed()) {
+        struct task *const task = STAILQ_FIRST(&unpinned);
+        atomic_store_explicit(&any_unpinned, task != NULL, memory_order_relaxed);
+        if (task != NULL) {
+            STAILQ_REMOVE_HEAD(&unpinned, link);
+            unmap_here(CONTAINER_OF(task, struct departure, task));
+        } else {
+            cm_engine_unlock();
+            cm_wait(&(const struct wait){.done = has_news});
+            cm_engine_lock();
+        }
+    }
     cm_engine_unlock();
-    cm_wait(&(const struct wait){.done = all_departed});
 }
 
 void cm_detach_twins(uint64_t offset) {

@@ -11,6 +11,8 @@ struct attaching {
     struct task *then;
     /* The result. It is pinned, and the caller unpins it. */
     struct region *region;
+    /* Mapping can wait for the GPU runtime. A deputy's search sets this by itself. */
+    bool leaves_unmapped;
 
     comm_status_t status;
     STAILQ_ENTRY(attaching) link;

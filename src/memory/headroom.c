@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/status.h"
+#include "base/ulimits.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -123,6 +124,11 @@ comm_status_t cm_headroom_next_step(size_t remaining, size_t *step) {
     if (atomic_fetch_add_explicit(&taken_unchecked, remaining, memory_order_relaxed) + remaining <=
         STEP_BYTES) {
         return COMM_OK;
+    }
+    /* A file that cannot be opened would read as no limit. */
+    if (cm_ulimits_require((struct room){.descriptors = 2}, "checking for free memory") !=
+        COMM_OK) {
+        return COMM_ERR_MEMORY;
     }
     const struct headroom headroom = measure();
     const uint64_t locales = (uint64_t)cm_job.node_size;

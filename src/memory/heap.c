@@ -1,5 +1,6 @@
 #include "memory/heap.h"
 
+#include "base/job.h"
 #include "base/status.h"
 #include "gpu/devices.h"
 #include "memory/segment.h"
@@ -85,6 +86,11 @@ static comm_status_t obtain_memory(struct holding *holding) {
                                        holding->device, cm_reason());
 }
 
+static void forget(struct chunk *chunk) {
+    cm_extents_clear(&chunk->blocks);
+    free(chunk);
+}
+
 static void destroy(struct chunk *chunk) {
     const struct holding *const holding = &chunk->holding;
     if (holding->device < 0) {
@@ -92,8 +98,7 @@ static void destroy(struct chunk *chunk) {
     } else {
         cm_gpu()->release(holding->device, holding->address);
     }
-    cm_extents_clear(&chunk->blocks);
-    free(chunk);
+    forget(chunk);
 }
 
 /* A chunk that starts with the requested block. */
@@ -252,8 +257,14 @@ uint64_t cm_heap_chunk_offset(const struct chunk *chunk) {
 }
 
 void cm_heap_discard(struct chunk *chunk) {
-    cm_holding_leave(&chunk->holding);
-    destroy(chunk);
+    const bool unmapped = cm_holding_leave(&chunk->holding);
+    /* A lost locale may be alive. A GPU's free under its mapping is undefined, and it could write
+     * into whatever took the place of host memory. */
+    if (unmapped && (!chunk->holding.symmetric || !job_any_lost())) {
+        destroy(chunk);
+    } else {
+        forget(chunk);
+    }
 }
 
 void cm_heap_abandon(struct holding *holding) {

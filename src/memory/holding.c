@@ -1,6 +1,7 @@
 #include "memory/holding.h"
 
 #include "base/status.h"
+#include "gpu/runtime.h"
 #include "memory/publish.h"
 
 #include <pthread.h>
@@ -64,7 +65,8 @@ static comm_status_t record(struct holding *holding, size_t widest) {
                         &holding->offset)) {
         return EXPLAIN(COMM_ERR_MEMORY,
                        "no room for %zu more bytes: a locale has 2 TiB of %s addresses, and each "
-                       "exposure or large allocation takes a multiple of 16 MiB; release some",
+                       "exposure or large allocation takes a multiple of 16 MiB, so 131,072 at "
+                       "most; release some",
                        widest, holding->symmetric ? "symmetric" : "local");
     }
     if (!cm_extents_add(half_of(low), holding->offset, region_span(widest), holding)) {
@@ -88,13 +90,17 @@ comm_status_t cm_holding_enter(struct holding *holding, size_t widest) {
         return status;
     }
     const bool in_segment = holding->device < 0 && !holding->exposed;
+    /* On AMD only our own GPU memory is known to be fine-grained. */
+    const bool coarse = holding->device >= 0 && cm_gpu_runtime() == GPU_RUNTIME_HIP &&
+                        cm_holding_chunk_at((uintptr_t)holding->address) == NULL;
     const struct descriptor descriptor = {.offset = holding->offset,
                                           .bytes = holding->bytes,
                                           .address = (uintptr_t)holding->address,
                                           .position = holding->position,
                                           .sharing = in_segment ? SHARING_FILE : SHARING_NONE,
                                           .on_gpu = holding->device >= 0,
-                                          .exposed = holding->exposed};
+                                          .exposed = holding->exposed,
+                                          .coarse = coarse};
     status = cm_publish(descriptor, holding->device, &holding->region);
     if (status != COMM_OK) {
         cm_holding_hide(holding);
@@ -115,13 +121,12 @@ void cm_holding_hide(struct holding *holding) {
     pthread_mutex_unlock(&lock);
 }
 
-void cm_holding_leave(struct holding *holding) {
-    if (holding->region != NULL) {
-        cm_withdraw(holding->region);
-    }
+bool cm_holding_leave(struct holding *holding) {
+    const bool unmapped = holding->region == NULL || cm_withdraw(holding->region);
     pthread_mutex_lock(&lock);
     cm_extents_remove(half_of(holding->offset), holding->offset);
     pthread_mutex_unlock(&lock);
+    return unmapped;
 }
 
 static struct holding *empty_exposure_at(uintptr_t address, bool symmetric_only) {

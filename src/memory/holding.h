@@ -29,7 +29,7 @@ comm_status_t cm_holding_enter(struct holding *holding, size_t widest);
 /* Hides a holding from the look-ups below. */
 void cm_holding_hide(struct holding *holding);
 /* Makes a hidden holding unreachable, and frees its offsets. See cm_withdraw. */
-void cm_holding_leave(struct holding *holding);
+bool cm_holding_leave(struct holding *holding);
 
 /* The chunk, or the exposure, that holds a plain address; or NULL. An exposure that starts there
  * comes first, even if it is empty. */

@@ -15,6 +15,7 @@ struct import {
     uint64_t owner_base;
     void *base;
     int device;
+    /* With none, it is being closed. */
     size_t users;
 };
 
@@ -65,7 +66,12 @@ comm_status_t cm_import_open(int32_t locale, const struct descriptor *descriptor
                              int *device) {
     pthread_mutex_lock(&lock);
     struct import *import = find(locale, descriptor);
-    const comm_status_t status = import != NULL ? COMM_OK : open_new(locale, descriptor, &import);
+    comm_status_t status = COMM_OK;
+    if (import == NULL) {
+        status = open_new(locale, descriptor, &import);
+    } else if (import->users == 0) {
+        status = IMPORT_BUSY;
+    }
     if (status == COMM_OK && import != NULL) {
         import->users++;
         *address = (char *)import->base + descriptor->position;
@@ -79,7 +85,10 @@ void cm_import_close(int32_t locale, const struct descriptor *descriptor) {
     pthread_mutex_lock(&lock);
     struct import *const import = find(locale, descriptor);
     if (import != NULL && --import->users == 0) {
+        /* This waits for the program's kernels, which may be waiting for another import. */
+        pthread_mutex_unlock(&lock);
         cm_gpu()->ipc_close(import->device, import->base);
+        pthread_mutex_lock(&lock);
         LIST_REMOVE(import, link);
         free(import);
     }

@@ -5,6 +5,9 @@
 
 #include "memory/region.h"
 
+/* Another part of the allocation is being unmapped. A later try can succeed. */
+#define IMPORT_BUSY ((comm_status_t)1)
+
 /* Stores the region's address, and the device of ours that reaches it. */
 comm_status_t cm_import_open(int32_t locale, const struct descriptor *descriptor, char **address,
                              int *device);

@@ -1,5 +1,7 @@
 #include "memory/plain.h"
 
+#include "base/deputy.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "gpu/devices.h"
 #include "network/mappings.h"
@@ -42,13 +44,13 @@ static void forget_overlapping(uintptr_t start, size_t bytes) {
 static void expect_gpu(void) {
     if (!atomic_exchange(&gpu_expected, true)) {
         __atomic_store_n(&table->host_span, 0, __ATOMIC_SEQ_CST);
-        atomic_store(&can_remember, cm_mappings_watch(forget_overlapping));
+        atomic_store(&can_remember, !settings_diagnose() && cm_mappings_watch(forget_overlapping));
     }
 }
 
 void cm_plain_open(void) {
     cm_gpu_watch(expect_gpu);
-    if (!atomic_load(&gpu_expected)) {
+    if (!atomic_load(&gpu_expected) && !settings_diagnose()) {
         __atomic_store_n(&table->host_span, USER_ADDRESSES - PAGE_BYTES, __ATOMIC_RELAXED);
     }
 }
@@ -119,8 +121,8 @@ static bool is_remembered(uint64_t address) {
 comm_status_t cm_plain_device(const void *address, int *device) {
     static _Thread_local unsigned questions;
     uintptr_t unused = 0;
-    *device = -1;
-    if (communication_inline_resolve((uintptr_t)address, 1, &unused) ||
+    *device = cm_deputy.active ? deputy_device_of((uintptr_t)address) : -1;
+    if (cm_deputy.active || communication_inline_resolve((uintptr_t)address, 1, &unused) ||
         !atomic_load_explicit(&gpu_expected, memory_order_relaxed) ||
         is_remembered((uintptr_t)address)) {
         return COMM_OK;

@@ -22,6 +22,8 @@ struct withdrawal {
     struct operation operation;
     struct region *region;
     size_t unanswered;
+    /* A peer that was told is lost, and may live on with the memory mapped. */
+    bool unconfirmed;
     struct drop {
         struct task answered;
         struct request request;
@@ -100,6 +102,10 @@ static void export_gpu_memory(struct descriptor *descriptor, int device) {
 }
 
 comm_status_t cm_publish(struct descriptor descriptor, int device, struct region **region) {
+    if (descriptor.on_gpu &&
+        cm_gpu_status(cm_gpu()->card_of(device, &descriptor.card), "name a card") != COMM_OK) {
+        return COMM_ERR_GPU;
+    }
     if (descriptor.on_gpu && cm_job.node_size > 1 && cm_settings.shared_memory) {
         export_gpu_memory(&descriptor, device);
     }
@@ -142,6 +148,8 @@ static void tell_next(struct task *task) {
     struct drop *const drop = CONTAINER_OF(task, struct drop, answered);
     struct withdrawal *const withdrawal = drop->withdrawal;
     struct region *const region = withdrawal->region;
+    withdrawal->unconfirmed |=
+        drop->request.status != COMM_OK && job_on_this_node(drop->request.locale);
     const struct extent *const next = cm_extents_next(&region->attached, 0);
     if (next != NULL) {
         drop->request = (struct request){
@@ -168,7 +176,11 @@ static void start_withdrawal(struct task *task) {
     }
 }
 
-void cm_withdraw(struct region *region) {
+bool cm_withdraw(struct region *region) {
+    if (cm_mapping_watcher != NULL) {
+        cm_mapping_watcher->going(region->window.start);
+    }
     struct withdrawal withdrawal = {.operation.task.run = start_withdrawal, .region = region};
     cm_operation_run(&withdrawal.operation);
+    return !withdrawal.unconfirmed;
 }

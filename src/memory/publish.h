@@ -11,8 +11,9 @@ void cm_publish_open(void);
 comm_status_t cm_publish(struct descriptor descriptor, int device, struct region **region);
 
 /* On return no transfer uses the region and, if it is a local one, no peer has it attached.
- * Peers drop a symmetric one by themselves, beforehand. */
-void cm_withdraw(struct region *region);
+ * Peers drop a symmetric one by themselves, beforehand. False if a lost peer on this node has
+ * not answered. */
+bool cm_withdraw(struct region *region);
 
 /* Ends every registration with the network. This one needs the lock. */
 void cm_unregister_all(void);

@@ -11,6 +11,8 @@ struct search {
     uint64_t global;
     size_t bytes;
     struct reach *reach;
+    /* The region could not be mapped this time, and may be the next. */
+    bool is_provisional;
 };
 
 /* Good until any region goes. */
@@ -35,7 +37,10 @@ static void search_step(struct task *task) {
                                         .device = region->descriptor.on_gpu ? region->device : -1,
                                         .locale = region->locale,
                                         .on_gpu = region->descriptor.on_gpu,
+                                        .exposed = region->descriptor.exposed,
                                         .alignment = (uint8_t)region->descriptor.address};
+        search->is_provisional =
+            region->mapping == MAPPING_UNTRIED && !search->attaching.leaves_unmapped;
         region->pins--;
     }
     cm_operation_fail(&search->operation, status);
@@ -76,7 +81,7 @@ comm_status_t cm_reach(uint64_t global, size_t bytes, bool may_wait, struct reac
         .operation.task.run = search_step, .global = global, .bytes = bytes, .reach = reach};
     search.attaching.then = &search.operation.task;
     const comm_status_t status = cm_operation_run(&search.operation);
-    if (status == COMM_OK) {
+    if (status == COMM_OK && !search.is_provisional) {
         *memo_for(global) = (struct memo){version, *reach};
     }
     return status;

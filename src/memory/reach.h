@@ -15,6 +15,7 @@ struct reach {
     int device;
     int32_t locale;
     bool on_gpu;
+    bool exposed;
     /* The low bits of its address in its owner, which decide what is aligned. */
     uint8_t alignment;
 };

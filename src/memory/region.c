@@ -1,6 +1,7 @@
 #include "memory/region.h"
 
 #include "base/job.h"
+#include "base/settings.h"
 #include "base/status.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ struct directory {
 };
 
 struct communication_table communication_table_v1;
+const struct mapping_watcher *cm_mapping_watcher;
 
 /* Each pointer is stored with release and loaded with acquire, for readers without the lock. */
 static _Atomic(struct directory *) *by_locale;
@@ -180,8 +182,10 @@ bool cm_region_resolve_host(uint64_t global, size_t bytes, uintptr_t *address) {
     if (skip >= limit || bytes > limit - skip) {
         return false;
     }
-    __atomic_store_n(&communication_table_v1.windows[communication_window_index(global)],
-                     &region->window, __ATOMIC_RELEASE);
+    if (!settings_diagnose()) {
+        __atomic_store_n(&communication_table_v1.windows[communication_window_index(global)],
+                         &region->window, __ATOMIC_RELEASE);
+    }
     *address = __atomic_load_n(&region->window.address, __ATOMIC_RELAXED) + skip;
     return true;
 }

@@ -31,7 +31,10 @@ struct descriptor {
     uint8_t sharing;
     uint8_t on_gpu;
     uint8_t exposed;
-    uint8_t unused[5];
+    /* A running kernel may not see others' writes to it. */
+    uint8_t coarse;
+    /* For GPU memory, as the table's card_of gives it. */
+    uint32_t card;
     struct gpu_ipc_handle ipc;
 };
 
@@ -82,6 +85,13 @@ void cm_region_unlist(struct region *region);
 
 /* Registers what to call whenever a region is unlisted. */
 void cm_regions_on_unlist(void (*unlisted)(void));
+
+/* Who is told, without the lock, when a peer's region has been mapped, and before any region that
+ * is mapped here goes. NULL for nobody. */
+extern const struct mapping_watcher {
+    void (*mapped)(const struct region *region);
+    void (*going)(uint64_t global);
+} * cm_mapping_watcher;
 
 /* Rises whenever a region is unlisted, and is never 0. It needs no lock. */
 uint64_t cm_regions_version(void);

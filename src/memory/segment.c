@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "base/status.h"
+#include "base/ulimits.h"
 #include "memory/headroom.h"
 
 #include <errno.h>
@@ -17,10 +18,8 @@
 
 /* The largest ordinary page size in use. */
 #define PAGE_BYTES (64 * KIB)
-/* Parts of the heap start on multiples of this. */
-#define HUGE_PAGE_BYTES (2 * MIB)
+#define HUGE_PAGE_BYTES SEGMENT_PART_BYTES
 #define LIST_POSITION round_up(sizeof(struct control), PAGE_BYTES)
-#define HEAP_POSITION GRANULE_BYTES
 #define UNREACHABLE ((struct control *)MAP_FAILED)
 
 /* Since Linux 6.1, which C libraries may not know of yet. */
@@ -67,6 +66,10 @@ static char *map_file(int fd, void *place, uint64_t position, size_t bytes) {
 /* On a granule boundary where there is room, so that huge pages fit and no two share an entry of
  * the inline table. */
 static char *map_aligned(int fd, uint64_t position, size_t bytes) {
+    if (cm_ulimits_require((struct room){.bytes = bytes + SPARE_ADDRESS_BYTES},
+                           "mapping shared memory") != COMM_OK) {
+        return NULL;
+    }
     char *const area = mmap(NULL, bytes + GRANULE_BYTES, PROT_NONE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED) {
@@ -112,7 +115,7 @@ comm_status_t cm_segment_open(struct member *self) {
     if (controls == NULL) {
         return EXPLAIN(COMM_ERR_MEMORY, "no memory for %d locales", cm_job.size);
     }
-    if (grow(HEAP_POSITION) != COMM_OK || commit(0, sizeof(struct control)) != COMM_OK) {
+    if (grow(SEGMENT_FIRST_POSITION) != COMM_OK || commit(0, sizeof(struct control)) != COMM_OK) {
         return COMM_ERR_MEMORY;
     }
     struct control *const control = (void *)map_file(own_fd, NULL, 0, sizeof *control);
@@ -208,7 +211,7 @@ static void release_position(uint64_t position) {
 comm_status_t cm_segment_take(size_t bytes, uint64_t *position, char **address) {
     const size_t length = round_up(bytes, HUGE_PAGE_BYTES);
     pthread_mutex_lock(&lock);
-    cm_extents_fit(&taken, HEAP_POSITION, INT64_MAX, length, position);
+    cm_extents_fit(&taken, SEGMENT_FIRST_POSITION, INT64_MAX, length, position);
     comm_status_t status = grow(*position + length);
     if (status == COMM_OK && !cm_extents_add(&taken, *position, length, NULL)) {
         status = EXPLAIN(COMM_ERR_MEMORY, "no memory to record an allocation");

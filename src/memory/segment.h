@@ -10,18 +10,14 @@
 #include "completion/doorbell.h"
 #include "memory/region.h"
 
-#define MAILBOXES 128
-#define MAILBOX_VALUES 7
-
-/* One cache line, with one writer. */
-struct mailbox {
-    _Alignas(64) _Atomic(uint64_t) stamp;
-    uint64_t values[MAILBOX_VALUES];
-};
+#define SIGNAL_ROUNDS 20
+/* Parts are multiples of a huge page, and are taken from the lowest position that has room. */
+#define SEGMENT_PART_BYTES (2 * MIB)
+#define SEGMENT_FIRST_POSITION GRANULE_BYTES
 
 struct control {
     _Alignas(64) struct doorbell doorbell;
-    struct mailbox mailboxes[MAILBOXES];
+    _Atomic(uint8_t) votes[SIGNAL_ROUNDS];
 };
 
 /* Creates it, and says in `self` where peers find it. */

@@ -35,6 +35,8 @@ void cm_network_acknowledge(const struct message_header *request) {
 
 unsigned cm_acknowledgements_send(bool all) {
     unsigned sent = 0;
+    /* A thread that polls for something else, such as a fence, has no answer in mind. */
+    all = all || atomic_load_explicit(&expecting, memory_order_relaxed) == 0;
     for (;
          !TAILQ_EMPTY(&owed) && (all || clock_ns() - TAILQ_FIRST(&owed)->owed_since > PATIENCE_NS);
          sent++) {

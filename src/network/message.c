@@ -1,18 +1,50 @@
 #include "network/message.h"
 
 #include "base/job.h"
+#include "network/network.h"
 
 #include <string.h>
 
-const char *cm_message_decode(const struct arrival *arrival, struct incoming *message) {
-    struct message_header *const header = &message->header;
+#define UNORDERED (1U << STREAM_NONE)
+
+/* The streams that each type may travel in, and its longest payload. Only an unordered message may
+ * be long enough to be offered, since an offer cannot be held back. */
+static const struct {
+    uint32_t streams;
+    uint32_t most_bytes;
+} forms[MESSAGE_TYPES] = {
+    [MESSAGE_REPLY] = {UNORDERED, PIECE_BYTES},
+    [MESSAGE_PUT] = {UNORDERED, PIECE_BYTES},
+    [MESSAGE_GET] = {UNORDERED, 0},
+    [MESSAGE_FORWARD] = {UNORDERED, 0},
+    [MESSAGE_ATTACH] = {UNORDERED, 0},
+    [MESSAGE_DROP] = {UNORDERED, 0},
+    [MESSAGE_SIGNAL] = {1U << STREAM_CONTROL, 0},
+    [MESSAGE_GOODBYE] = {1U << STREAM_CONTROL, 0},
+    [MESSAGE_SHAPE_PUT] = {UNORDERED, PIECE_BYTES},
+    [MESSAGE_SHAPE_GET] = {UNORDERED, PIECE_BYTES},
+    [MESSAGE_SHAPE_FORWARD] = {UNORDERED, EAGER_BYTES},
+    [MESSAGE_BATCH] = {UNORDERED | 1U << STREAM_BEHIND, EAGER_BYTES},
+    [MESSAGE_LANE] = {UNORDERED, PIECE_BYTES},
+    [MESSAGE_RELAY] = {UNORDERED, EAGER_BYTES},
+    [MESSAGE_LETTER] = {UNORDERED, PIECE_BYTES},
+    [MESSAGE_RECEIPT] = {UNORDERED, 0},
+    [MESSAGE_INQUIRY] = {UNORDERED, 0},
+    [MESSAGE_PATROL] = {1U << STREAM_CONTROL, 0},
+};
+
+/* Credits bound the requests. After a loss, the control stream has a few notices for each locale.
+ */
+uint32_t cm_stream_window(enum stream stream) {
+    return stream == STREAM_BEHIND ? REQUEST_CREDITS : 256 + 4 * (uint32_t)cm_job.size;
+}
+
+const char *cm_message_identify(const struct arrival *arrival, struct message_header *header) {
     if (arrival->header_bytes != sizeof *header) {
         return "its header has the wrong length";
     }
     /* The transport promises no alignment. */
     memcpy(header, arrival->header, sizeof *header);
-    message->data = arrival->data;
-    message->offer = arrival->offer;
     if (header->job_key != cm_job.key) {
         return "it is from another job";
     }
@@ -22,15 +54,27 @@ const char *cm_message_decode(const struct arrival *arrival, struct incoming *me
     if (header->source < 0 || header->source >= cm_job.size || header->source == cm_job.here) {
         return "its sender is no peer";
     }
-    if (header->type >= MESSAGE_TYPES || header->stream >= STREAMS) {
+    return NULL;
+}
+
+bool cm_message_suits_stream(const struct message_header *header) {
+    return header->type < MESSAGE_TYPES && header->stream < STREAMS &&
+           (forms[header->type].streams >> header->stream & 1) != 0;
+}
+
+const char *cm_message_decode(const struct arrival *arrival, struct incoming *message) {
+    const struct message_header *const header = &message->header;
+    const char *const problem = cm_message_identify(arrival, &message->header);
+    if (problem != NULL) {
+        return problem;
+    }
+    message->data = arrival->data;
+    message->offer = arrival->offer;
+    if (!cm_message_suits_stream(header)) {
         return "its type or stream is unknown";
     }
-    const bool bulk = header->stream == STREAM_NONE &&
-                      (header->type == MESSAGE_PUT || header->type == MESSAGE_LANE ||
-                       header->type == MESSAGE_REPLY || header->type == MESSAGE_SHAPE_PUT ||
-                       header->type == MESSAGE_SHAPE_GET);
     if (header->payload_bytes != arrival->payload_bytes ||
-        header->payload_bytes > (bulk ? PIECE_BYTES : EAGER_BYTES) ||
+        header->payload_bytes > forms[header->type].most_bytes ||
         (arrival->offer != NULL) != (header->payload_bytes > EAGER_BYTES)) {
         return "its payload has the wrong length";
     }

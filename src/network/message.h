@@ -5,12 +5,12 @@
 #include "network/transport.h"
 
 /* Changes with anything that locales exchange: messages, cards and shared memory. */
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 /* Bulk data travels in pieces of at most this size. */
 #define PIECE_BYTES ((size_t)1 << 20)
 
-/* Each type's arguments and payload. */
+/* Each type's arguments and payload. Each also has a row in the decoder's table. */
 enum message_type {
     MESSAGE_REPLY,   /* status; what the request asked for */
     MESSAGE_PUT,     /* global address; data */
@@ -18,7 +18,7 @@ enum message_type {
     MESSAGE_FORWARD, /* global destination, global source, length */
     MESSAGE_ATTACH,  /* global address, whether to include a key */
     MESSAGE_DROP,    /* the start of a region that is going away */
-    MESSAGE_SIGNAL,  /* mailbox, stamp; values. No reply. */
+    MESSAGE_SIGNAL,  /* round, vote. No reply. */
     MESSAGE_GOODBYE, /* the sender has finalized. No reply. */
     /* These three are laid out as shape/wire.h says. */
     MESSAGE_SHAPE_PUT,
@@ -28,6 +28,11 @@ enum message_type {
     MESSAGE_BATCH,
     MESSAGE_LANE,
     MESSAGE_RELAY,
+    /* These two are laid out as collective/letters.c says. No reply. */
+    MESSAGE_LETTER,
+    MESSAGE_RECEIPT,
+    MESSAGE_INQUIRY, /* a topic of diagnostics/inquiry.h, its argument */
+    MESSAGE_PATROL,  /* a notice of routes/patrol.c, the locale that it is about. No reply. */
     MESSAGE_TYPES
 };
 
@@ -38,6 +43,9 @@ enum stream {
     STREAM_BEHIND,
     STREAMS
 };
+
+/* How far a message of a stream may arrive ahead of its turn. */
+uint32_t cm_stream_window(enum stream stream);
 
 struct message_header {
     uint64_t job_key;
@@ -54,15 +62,28 @@ struct message_header {
     uint64_t arguments[3];
 };
 
+/* Data of a peer's request on its way in or out, which takes that peer's help. The network's own.
+ */
+struct served_transfer {
+    struct completion ended;
+    struct completion *then;
+    int32_t locale;
+};
+
 /* A checked message. */
 struct incoming {
     struct message_header header;
     /* The payload, or the transport's offer of it. Whoever takes the offer clears it here. */
     const void *data;
     void *offer;
+    struct served_transfer intake;
 };
 
-/* Returns NULL, or what is wrong with the message. */
+/* Whether its type and stream are known, and belong together. */
+bool cm_message_suits_stream(const struct message_header *header);
+
+/* These return NULL, or what is wrong. The first checks only that a peer of this job sent it. */
+const char *cm_message_identify(const struct arrival *arrival, struct message_header *header);
 const char *cm_message_decode(const struct arrival *arrival, struct incoming *message);
 
 #endif

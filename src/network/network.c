@@ -1,7 +1,9 @@
 /* Opening the network, choosing how to use it, and closing it. */
 #include "base/job.h"
 #include "base/settings.h"
+#include "base/ulimits.h"
 #include "completion/wait.h"
+#include "gpu/devices.h"
 #include "gpu/runtime.h"
 #include "network/peer.h"
 
@@ -10,13 +12,22 @@
 /* A close may wait for a peer that has already gone, and nothing depends on it by then. */
 #define CLOSE_LIMIT_NS SECOND
 
+/* Twice what UCX takes to start with TCP and shared memory, and our progress thread beside its. */
+#define START_ROOM ((struct room){.descriptors = 32, .bytes = 64 * MIB, .threads = 2})
+/* Over TCP, while both ends connect at once on two interfaces. */
+#define DESCRIPTORS_PER_PEER 4
+
 const struct transport *cm_transport = &cm_ucx_transport;
 
 static struct transport_facts own_facts;
 static struct engine_source source;
 static bool is_open;
+static atomic_bool has_heard_goodbye;
 
-static void link_failed(void *peer) {
+static void link_failed(void *owner) {
+    struct peer *const peer = owner;
+    peer->knows_of_loss = true;
+    peer->close_at = 0;
     cm_peer_lose(peer, COMM_ERR_PEER_LOST);
 }
 
@@ -28,30 +39,85 @@ static bool arm(void) {
     return cm_acknowledgements_send(true) == 0 && cm_transport->arm();
 }
 
+/* A forwarded copy may be waiting for a third locale, and its maker must give up on that first. */
+static uint64_t patience_with(const struct peer *peer) {
+    return peer->credits_used[CREDIT_REQUEST] > 0 ? cm_settings.timeout_ns
+                                                  : 2 * (cm_settings.timeout_ns + PATROL_NS);
+}
+
+static bool has_stalled(const struct peer *peer, uint64_t now, uint64_t for_ns) {
+    return peer->transfers_served > 0 && peer->loss == COMM_OK &&
+           now - peer->transferred_at >= for_ns;
+}
+
 static void expire(void) {
+    static uint64_t last_call;
     const uint64_t now = clock_ns();
+    /* The patrol calls more often, unless this process was stopped, which is no peer's fault. */
+    const bool was_away = last_call != 0 && now - last_call > 3 * PATROL_NS;
+    last_call = now;
     struct peer *peer = NULL;
     LIST_FOREACH (peer, &cm_peers, link_in_all) {
-        if (cm_requests_in_flight(peer) && now - peer->heard_at >= cm_settings.timeout_ns) {
-            cm_set_reason("it left a transfer unanswered for %g s; raise COMM_TIMEOUT if it is "
-                          "only slow",
+        if (was_away) {
+            peer->heard_at = now;
+            peer->transferred_at = now;
+        } else if (cm_requests_in_flight(peer) && now - peer->heard_at >= patience_with(peer)) {
+            cm_set_reason("it left %s unanswered for %g s; raise COMM_TIMEOUT if it is only slow",
+                          cm_requests_name_oldest(peer),
+                          (double)patience_with(peer) / (double)SECOND);
+            cm_peer_lose(peer, COMM_ERR_TIMEOUT);
+        } else if (has_stalled(peer, now, cm_settings.timeout_ns)) {
+            cm_set_reason("it left a copy of its own unfinished for %g s; raise COMM_TIMEOUT if it "
+                          "is only slow",
                           (double)cm_settings.timeout_ns / (double)SECOND);
             cm_peer_lose(peer, COMM_ERR_TIMEOUT);
         }
     }
 }
 
+bool cm_network_is_held_up(void) {
+    const uint64_t now = clock_ns();
+    const struct peer *peer = NULL;
+    LIST_FOREACH (peer, &cm_peers, link_in_all) {
+        if (has_stalled(peer, now, cm_settings.timeout_ns / 4)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void cm_network_excuse(int32_t locale) {
+    cm_peer(locale)->heard_at = clock_ns();
+}
+
+bool cm_network_has_requests(void) {
+    const struct peer *peer = NULL;
+    LIST_FOREACH (peer, &cm_peers, link_in_all) {
+        if (cm_requests_in_flight(peer)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void take_goodbye(struct incoming *message) {
     cm_peer(message->header.source)->said_goodbye = true;
+    atomic_store_explicit(&has_heard_goodbye, true, memory_order_relaxed);
     cm_engine_note_event();
+}
+
+bool cm_network_has_heard_goodbye(void) {
+    return atomic_load_explicit(&has_heard_goodbye, memory_order_relaxed);
 }
 
 comm_status_t cm_network_open(address_finder_t find_address, struct transport_facts *facts) {
     static const struct transport_events events = {cm_receive, link_failed};
     cm_network_on(MESSAGE_REPLY, cm_requests_take_reply);
     cm_network_on(MESSAGE_GOODBYE, take_goodbye);
-    comm_status_t status = cm_peers_open(find_address);
-    if (status == COMM_OK) {
+    cm_ulimits_raise_descriptors(START_ROOM.descriptors +
+                                 DESCRIPTORS_PER_PEER * (size_t)cm_job.size);
+    comm_status_t status = cm_ulimits_require(START_ROOM, "starting UCX");
+    if (status == COMM_OK && (status = cm_peers_open(find_address)) == COMM_OK) {
         status = cm_transport->open(&events, sizeof(struct message_header), &own_facts);
     }
     if (status != COMM_OK) {
@@ -75,19 +141,20 @@ bool cm_network_uses_rma(int32_t locale) {
                : cm_settings.network_path == NETWORK_PATH_RMA;
 }
 
-/* Without RDMA, UCX would stage through the host too, and its pipeline is shallower than ours. */
+/* Without RDMA, UCX would stage through the host too, and its pipeline is shallower than ours. A
+ * running kernel may see a network card's writes out of order, so a guarded process stages too. */
 bool cm_network_takes_gpu_memory(int32_t locale) {
     const bool able =
         cm_gpu_runtime() == GPU_RUNTIME_CUDA ? own_facts.takes_cuda : own_facts.takes_hip;
-    return able &&
-           (cm_settings.gpu_direct == AUTOMATIC_AUTO ? cm_network_has_rdma(locale)
-                                                     : cm_settings.gpu_direct == AUTOMATIC_ON);
+    return able && (cm_settings.gpu_direct == AUTOMATIC_AUTO
+                        ? cm_network_has_rdma(locale) && !cm_gpu_is_guarded()
+                        : cm_settings.gpu_direct == AUTOMATIC_ON);
 }
 
 static bool goodbyes_exchanged(void *unused) {
     (void)unused;
     cm_engine_lock();
-    bool exchanged = !cm_peers_sending();
+    bool exchanged = !cm_network_is_posting();
     const struct peer *peer = NULL;
     LIST_FOREACH (peer, &cm_peers, link_in_all) {
         exchanged &= peer->said_goodbye || peer->loss != COMM_OK;
@@ -96,10 +163,10 @@ static bool goodbyes_exchanged(void *unused) {
     return exchanged;
 }
 
-/* Every request was answered before the barrier, and every signal is received within it. So each
+/* Every request was answered before the barrier, and every letter is received by its end. So each
  * pair of locales knows of each other on both sides or on neither, and a goodbye shows that its
  * sender needs nothing more. */
-void cm_network_say_goodbye(void) {
+void cm_network_say_goodbye(uint64_t limit_ns) {
     const struct message_header goodbye = {.type = MESSAGE_GOODBYE, .stream = STREAM_CONTROL};
     cm_engine_lock();
     const struct peer *peer = NULL;
@@ -108,13 +175,13 @@ void cm_network_say_goodbye(void) {
     }
     cm_engine_run();
     cm_engine_unlock();
-    cm_wait(&(const struct wait){.done = goodbyes_exchanged, .limit_ns = cm_settings.timeout_ns});
+    cm_wait(&(const struct wait){.done = goodbyes_exchanged, .limit_ns = limit_ns});
 }
 
 static bool links_closed(void) {
     const struct peer *peer = NULL;
     LIST_FOREACH (peer, &cm_peers, link_in_all) {
-        if (peer->closing) {
+        if (peer->closing || peer->lingering) {
             return false;
         }
     }
@@ -123,21 +190,36 @@ static bool links_closed(void) {
 
 void cm_network_close(void (*unregister)(void)) {
     cm_engine_lock();
+    cm_engine_set_patrol(NULL, false);
+    cm_network_on_loss(NULL);
     struct peer *peer = NULL;
     LIST_FOREACH (peer, &cm_peers, link_in_all) {
-        cm_peer_disconnect(peer, false);
+        if (!peer->lingering) {
+            cm_peer_disconnect(peer, false);
+        }
     }
     for (const uint64_t start = clock_ns(); !links_closed() && clock_ns() - start < CLOSE_LIMIT_NS;
          sched_yield()) {
         cm_engine_pass(true);
     }
+    /* No task may outlive its peer's record. */
+    LIST_FOREACH (peer, &cm_peers, link_in_all) {
+        peer->close_at = 0;
+        if (peer->lingering) {
+            cm_engine_pass(false);
+        }
+    }
     unregister();
     if (is_open) {
         is_open = false;
         cm_engine_set_source(NULL);
-        cm_transport->close();
-        cm_engine_run();
-        cm_peers_free();
+        /* News of a loss that came just now may have begun a handshake, amid which UCX may abort
+         * if it is closed. */
+        if (job_state() != JOB_FINALIZED || !job_any_lost()) {
+            cm_transport->close();
+            cm_engine_run();
+            cm_peers_free();
+        }
     }
     cm_engine_unlock();
 }

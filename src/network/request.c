@@ -1,5 +1,6 @@
 /* Requests: their credits, tokens and replies. */
 #include "base/counters.h"
+#include "base/job.h"
 #include "base/settings.h"
 #include "network/peer.h"
 
@@ -29,6 +30,32 @@ bool cm_requests_in_flight(const struct peer *peer) {
     return peer->credits_used[CREDIT_REQUEST] + peer->credits_used[CREDIT_FORWARD] > 0;
 }
 
+const char *cm_requests_name_oldest(const struct peer *peer) {
+    static const char *const names[MESSAGE_TYPES] = {
+        [MESSAGE_PUT] = "a put",
+        [MESSAGE_GET] = "a get",
+        [MESSAGE_FORWARD] = "a copy between two other locales",
+        [MESSAGE_ATTACH] = "the first access to some of its memory",
+        [MESSAGE_DROP] = "the release of memory",
+        [MESSAGE_SHAPE_PUT] = "a strided or indexed put",
+        [MESSAGE_SHAPE_GET] = "a strided or indexed get",
+        [MESSAGE_SHAPE_FORWARD] = "a strided or indexed copy between two other locales",
+        [MESSAGE_BATCH] = "an atomic, a signal or a batch of small copies",
+        [MESSAGE_LANE] = "a batch of unordered operations",
+        [MESSAGE_RELAY] = "a batch of copies between two other locales",
+    };
+    const char *name = NULL;
+    uint64_t oldest = UINT64_MAX;
+    for (size_t slot = 0; slot < REQUEST_SLOTS; slot++) {
+        const struct request *const request = peer->in_flight[slot];
+        if (request != NULL && request->message.header.token < oldest) {
+            oldest = request->message.header.token;
+            name = names[request->message.header.type];
+        }
+    }
+    return name != NULL ? name : "a request";
+}
+
 static void note_time(struct peer *peer) {
     if (cm_settings.timeout_ns != 0) {
         peer->heard_at = clock_ns();
@@ -41,7 +68,8 @@ static void issue(struct peer *peer, struct request *request) {
     while (peer->in_flight[slot] != NULL) {
         slot++;
     }
-    if (!cm_requests_in_flight(peer)) {
+    /* Forwarded copies alone are given longer, so their time does not count against another. */
+    if (peer->credits_used[CREDIT_REQUEST] + peer->credits_used[kind_of(request)] == 0) {
         note_time(peer);
     }
     peer->in_flight[slot] = request;
@@ -120,6 +148,7 @@ void cm_network_request(struct request *request) {
     struct peer *const peer = cm_peer(request->locale);
     request->status = peer->loss == COMM_OK ? COMM_OK : COMM_ERR_PEER_LOST;
     request->reply_bytes = 0;
+    request->third = 0;
     request->sent.done = sent;
     request->received.done = received;
     request->message.completion = &request->sent;
@@ -138,7 +167,12 @@ void cm_requests_take_reply(struct incoming *reply) {
         slot < REQUEST_SLOTS ? cm_peer(header->source)->in_flight[slot] : NULL;
     if (request == NULL || request->message.header.token != header->token ||
         !request->awaits_reply) {
-        NOTICE_ONCE("ignoring a reply from locale %d that matches no request", header->source);
+        if (header->token == TOKEN_OF_NOTICE &&
+            header->arguments[0] == (uint64_t)COMM_ERR_PEER_LOST) {
+            cm_peer_take_notice(cm_peer(header->source), header->arguments[1] != 0);
+        } else {
+            NOTICE_ONCE("ignoring a reply from locale %d that matches no request", header->source);
+        }
         return;
     }
     request->awaits_reply = false;
@@ -146,6 +180,8 @@ void cm_requests_take_reply(struct incoming *reply) {
     const comm_status_t status = (comm_status_t)header->arguments[0];
     const bool exact = request->message.header.type == MESSAGE_GET;
     if (status != COMM_OK) {
+        request->third =
+            header->arguments[1] <= (uint64_t)cm_job.size ? (uint32_t)header->arguments[1] : 0;
         finish_step(request,
                     status < 0 && status >= COMM_ERR_UNSUPPORTED ? status : COMM_ERR_SYSTEM);
     } else if (exact ? request->reply_bytes != request->reply.bytes
@@ -185,8 +221,12 @@ comm_status_t cm_network_result(const struct request *request) {
     if (request->status == COMM_OK) {
         return COMM_OK;
     }
-    if (request->status == cm_peer(request->locale)->loss ||
-        (request->status == COMM_ERR_PEER_LOST && cm_peer(request->locale)->loss != COMM_OK)) {
+    if (request->third != 0) {
+        cm_set_reason("locale %d could not do its part, since it has lost locale %u",
+                      request->locale, request->third - 1);
+    } else if (request->status == cm_peer(request->locale)->loss ||
+               (request->status == COMM_ERR_PEER_LOST &&
+                cm_peer(request->locale)->loss != COMM_OK)) {
         cm_network_explain_loss(request->locale);
     } else {
         cm_set_reason("locale %d could not do its part: %s", request->locale,

@@ -2,14 +2,18 @@
 #include "network/transport.h"
 
 #include "base/job.h"
+#include "base/reserve.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "gpu/runtime.h"
+#include "network/ucx_thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <ucp/api/ucp.h>
 
 #define MESSAGE_ID 0
@@ -27,6 +31,15 @@ struct put {
     comm_status_t status;
 };
 
+/* A link that is being closed, which takes its peer's answer. */
+struct closing {
+    LIST_ENTRY(closing) link;
+    struct completion closed;
+    struct completion *completion;
+    void *request;
+};
+
+static LIST_HEAD(, closing) closings;
 static ucp_context_h context;
 static ucp_worker_h worker;
 static ucp_address_t *own_addresses[REACHES];
@@ -88,9 +101,7 @@ static ucs_status_t message_arrived(void *unused, const void *header, size_t hea
 }
 
 /* The oldest UCX that we support tells which transports it uses only in print. */
-static bool has_rdma(void) {
-    static const char *const names[] = {" rc_verbs/", " rc_mlx5/", " dc_mlx5/", " ugni_rdma/",
-                                        " srd/"};
+static bool uses_any(const char *const names[], size_t count) {
     char *text = NULL;
     size_t length = 0;
     FILE *const stream = open_memstream(&text, &length);
@@ -98,7 +109,7 @@ static bool has_rdma(void) {
     if (stream != NULL) {
         ucp_context_print_info(context, stream);
         (void)fclose(stream);
-        for (size_t i = 0; text != NULL && i < COUNT_OF(names); i++) {
+        for (size_t i = 0; text != NULL && i < count; i++) {
             found |= strstr(text, names[i]) != NULL;
         }
     }
@@ -106,17 +117,55 @@ static bool has_rdma(void) {
     return found;
 }
 
-static void find_memory_kinds(struct transport_facts *facts) {
+static bool has_rdma(void) {
+    static const char *const names[] = {" rc_verbs/", " rc_mlx5/", " dc_mlx5/", " ugni_rdma/",
+                                        " srd/"};
+    return uses_any(names, COUNT_OF(names));
+}
+
+static bool is_at_least(unsigned least_major, unsigned least_minor) {
     unsigned major = 0;
     unsigned minor = 0;
     unsigned release = 0;
     ucp_get_version(&major, &minor, &release);
+    return major > least_major || (major == least_major && minor >= least_minor);
+}
+
+static void find_memory_kinds(struct transport_facts *facts) {
     ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
     if (ucp_context_query(context, &attributes) == UCS_OK) {
         facts->takes_hip = (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_ROCM)) != 0;
         /* Before 1.19 the calling thread had to have the buffer's CUDA context current. */
-        facts->takes_cuda = (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) != 0 &&
-                            (major > 1 || minor >= 19);
+        facts->takes_cuda =
+            (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) != 0 && is_at_least(1, 19);
+    }
+}
+
+static bool leaves_transports_to_ucx(const ucp_config_t *config) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *const stream = open_memstream(&text, &length);
+    if (stream != NULL) {
+        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+        (void)fclose(stream);
+    }
+    const bool all = text != NULL && strstr(text, "UCX_TLS=all\n") != NULL;
+    free(text);
+    return all;
+}
+
+/* UCX has two transports by shared memory. The System V one lets the user's whole group in. The
+ * other takes 4 MiB of /dev/shm for each worker, and more under load, so a container's 64 MB is
+ * gone with 16 locales; and a container usually has its System V memory to itself. */
+static void choose_shared_memory(ucp_config_t *config) {
+    const uint64_t ample = 32 * MIB * smaller((uint64_t)cm_job.size, 64);
+    struct statvfs shm;
+    /* A node's locales must choose alike, though the first have already used some. */
+    const bool small =
+        statvfs("/dev/shm", &shm) == 0 && shm.f_blocks > 0 &&
+        (shm.f_blocks * shm.f_frsize < ample || shm.f_bavail * shm.f_frsize < ample / 4);
+    if (leaves_transports_to_ucx(config)) {
+        ucp_config_modify(config, "TLS", small ? "^posix" : "^sysv");
     }
 }
 
@@ -126,6 +175,7 @@ static comm_status_t open_context(void) {
     if (result != UCS_OK) {
         return status_of(result, "read the UCX_* settings");
     }
+    choose_shared_memory(config);
     const ucp_params_t parameters = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
         .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
@@ -136,12 +186,37 @@ static comm_status_t open_context(void) {
     return status_of(result, "start; check UCX_TLS and UCX_NET_DEVICES");
 }
 
+/* UCX warns of a setting for a transport that it does not use, and only the environment can still
+ * give one once that is known. The user's own values stay. */
+static comm_status_t prepare_tcp_for_faults(void) {
+    if (!settings_want_peer_errors(cm_job.may_keep_survivors) ||
+        !uses_any((const char *const[]){" tcp/"}, 1)) {
+        return COMM_OK;
+    }
+    /* Over a cut link, a blocking connect would hold the engine for minutes, past any timeout. */
+    if (cm_settings.timeout_ns != 0) {
+        setenv("UCX_TCP_CONN_NB", "y", 0);
+    }
+    if (is_at_least(1, 14) || has_rdma()) {
+        return COMM_OK;
+    }
+    /* UCX 1.13 completes a half-sent zero-copy message twice if its peer dies, and aborts. */
+    setenv("UCX_ZCOPY_THRESH", "inf", 0);
+    if (getenv("UCX_TCP_RX_SEG_SIZE") == NULL) {
+        setenv("UCX_TCP_TX_SEG_SIZE", "64K", 0);
+    }
+    ucp_cleanup(context);
+    context = NULL;
+    return open_context();
+}
+
 static comm_status_t open_worker(size_t header_bytes, struct transport_facts *facts) {
     const ucp_worker_params_t parameters = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                             .thread_mode = UCS_THREAD_MODE_SERIALIZED};
     ucs_status_t result = ucp_worker_create(context, &parameters, &worker);
     if (result != UCS_OK) {
-        return status_of(result, "create a worker; check ulimit -n and -l");
+        return status_of(result,
+                         "create a worker; check ulimit -n and -l, and the room in /dev/shm");
     }
     ucp_worker_attr_t granted = {.field_mask = UCP_WORKER_ATTR_FIELD_THREAD_MODE |
                                                UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
@@ -174,7 +249,25 @@ static comm_status_t open_worker(size_t header_bytes, struct transport_facts *fa
     return status_of(result, "set up its worker");
 }
 
+static void end_closing(struct completion *closed, comm_status_t status) {
+    struct closing *const closing = CONTAINER_OF(closed, struct closing, closed);
+    LIST_REMOVE(closing, link);
+    closing->completion->done(closing->completion, status);
+    free(closing);
+}
+
+/* Destroying a worker aborts if the request of an unanswered close is still ours. Freeing it also
+ * takes back its callback. */
+static void abandon_closings(void) {
+    for (struct closing *closing = LIST_FIRST(&closings), *next = NULL; closing != NULL;
+         closing = next) {
+        next = LIST_NEXT(closing, link);
+        request_done(closing->request, UCS_OK, &closing->closed);
+    }
+}
+
 static void close_ucx(void) {
+    abandon_closings();
     for (size_t reach = 0; reach < REACHES; reach++) {
         if (own_addresses[reach] != NULL) {
             ucp_worker_release_address(worker, own_addresses[reach]);
@@ -195,13 +288,14 @@ static comm_status_t open_ucx(const struct transport_events *handlers, size_t he
                               struct transport_facts *facts) {
     events = *handlers;
     comm_status_t status = open_context();
-    if (status == COMM_OK) {
+    if (status == COMM_OK && (status = prepare_tcp_for_faults()) == COMM_OK) {
         status = open_worker(header_bytes, facts);
     }
     if (status != COMM_OK) {
         close_ucx();
         return status;
     }
+    cm_ucx_thread_prepare();
     facts->has_rdma = has_rdma();
     find_memory_kinds(facts);
     return COMM_OK;
@@ -238,10 +332,17 @@ static comm_status_t connect_to(const void *address, bool breakable, void *owner
 }
 
 static void disconnect(struct link *link, bool by_force, struct completion *completion) {
-    ucp_request_param_t parameters = parameters_for(completion);
+    struct closing *const closing = VITAL(malloc(sizeof *closing));
+    if (closing == NULL) {
+        cm_fatal("no memory to close a connection; ending the job");
+    }
+    *closing = (struct closing){.closed.done = end_closing, .completion = completion};
+    LIST_INSERT_HEAD(&closings, closing, link);
+    ucp_request_param_t parameters = parameters_for(&closing->closed);
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = by_force ? UCP_EP_CLOSE_FLAG_FORCE : 0;
-    track(ucp_ep_close_nbx((ucp_ep_h)link, &parameters), completion);
+    closing->request = ucp_ep_close_nbx((ucp_ep_h)link, &parameters);
+    track(closing->request, &closing->closed);
 }
 
 static void send_message(struct link *link, const void *header, size_t header_bytes,
@@ -264,6 +365,10 @@ static void put_step_done(struct completion *step, comm_status_t status) {
     struct put *const put = CONTAINER_OF(step, struct put, step);
     put->status = put->status == COMM_OK ? status : put->status;
     if (--put->steps_left == 0) {
+        /* The first step may have failed on another thread. */
+        if (put->status != status) {
+            cm_set_reason("UCX failed to put data");
+        }
         put->completion->done(put->completion, put->status);
         free(put);
     }
@@ -271,7 +376,7 @@ static void put_step_done(struct completion *step, comm_status_t status) {
 
 static void put_data(struct link *link, struct buffer from, uint64_t address,
                      struct remote_key *key, struct completion *completion) {
-    struct put *const put = malloc(sizeof *put);
+    struct put *const put = VITAL(malloc(sizeof *put));
     if (put == NULL) {
         completion->done(completion, status_of(UCS_ERR_NO_MEMORY, "start a put"));
         return;

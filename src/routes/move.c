@@ -1,10 +1,25 @@
 #include "routes/move.h"
 
 #include "base/util.h"
+#include "completion/engine.h"
 
 #include <communication/detail/inline.h>
 
+#include <stdbool.h>
 #include <string.h>
+
+/* Below this a copy takes less time than handing over the lock. */
+#define LOCKED_MOVE_BYTES (16 * KIB)
+
+void cm_move_unlocked(char *dst, const char *src, size_t bytes) {
+    if (bytes > LOCKED_MOVE_BYTES) {
+        cm_engine_unlock();
+    }
+    communication_inline_move((uintptr_t)dst, (uintptr_t)src, bytes);
+    if (bytes > LOCKED_MOVE_BYTES) {
+        cm_engine_lock();
+    }
+}
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -52,11 +67,23 @@ __attribute__((target("avx512f"))) static void copy_lines(char *restrict dst,
 
 /* From about 2 KiB the C library uses a string instruction, which cannot overlap with the look-up
  * before it; up to 16 KiB that costs 10 to 15%. VBMI2 marks the CPUs that keep their clock rate. */
+static bool lines_are_faster(size_t bytes) {
+    return bytes >= 4 * LINE_BYTES && bytes <= 16 * KIB && __builtin_cpu_supports("avx512vbmi2");
+}
+
+/* On AMD, glibc gives up the string instruction at the size of the L2 cache, though on Zen 5 it is
+ * up to half as fast again as the loop that takes over. VP2INTERSECT marks that generation. */
+static bool string_is_faster(size_t bytes) {
+    return bytes >= MIB && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512vp2intersect");
+}
+
 void communication_move_v1(void *dst, const void *src, size_t bytes) {
     const size_t distance = (uintptr_t)dst - (uintptr_t)src;
-    if (bytes >= 4 * LINE_BYTES && distance >= bytes && -distance >= bytes &&
-        __builtin_cpu_supports("avx512vbmi2")) {
+    const bool apart = distance >= bytes && -distance >= bytes;
+    if (apart && lines_are_faster(bytes)) {
         copy_lines(dst, src, bytes);
+    } else if (apart && string_is_faster(bytes)) {
+        __asm__ volatile("rep movsb" : "+D"(dst), "+S"(src), "+c"(bytes) : : "memory");
     } else {
         memmove(dst, src, bytes);
     }

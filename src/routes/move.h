@@ -1,4 +1,4 @@
-/* Moves of host memory, at the sizes where the C library's can be beaten. */
+/* Moves of host memory that the C library's would not serve as well. */
 #ifndef CM_ROUTES_MOVE_H
 #define CM_ROUTES_MOVE_H
 
@@ -7,5 +7,8 @@
 /* memcpy that writes past the CPU's caches, which saves reading the destination first. The C
  * library does so only for long copies, and sees ours one piece at a time. */
 void cm_stream_copy(char *dst, const char *src, size_t bytes);
+
+/* Copies mapped host memory. It needs the engine's lock, and drops it for a long copy. */
+void cm_move_unlocked(char *dst, const char *src, size_t bytes);
 
 #endif

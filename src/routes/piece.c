@@ -1,79 +1,64 @@
 #include "routes/piece.h"
 
-#include "completion/progress.h"
-#include "gpu/runtime.h"
+#include "base/job.h"
+#include "gpu/devices.h"
 #include "routes/move.h"
-
-/* Below this a copy takes less time than handing over the lock. */
-#define LOCKED_MOVE_BYTES (16 * KIB)
-
-void cm_move_unlocked(char *dst, const char *src, size_t bytes) {
-    if (bytes > LOCKED_MOVE_BYTES) {
-        cm_engine_unlock();
-    }
-    communication_inline_move((uintptr_t)dst, (uintptr_t)src, bytes);
-    if (bytes > LOCKED_MOVE_BYTES) {
-        cm_engine_lock();
-    }
-}
 
 static void end_leg(struct piece *piece, comm_status_t status) {
     cm_operation_fail(piece->operation, status);
     cm_engine_schedule(&piece->task);
 }
 
-static void poll_gpu_copy(struct task *step) {
-    struct piece *const piece = CONTAINER_OF(step, struct piece, step);
-    bool idle = false;
-    const int error = cm_gpu()->queue_poll(piece->queue.item, &idle);
-    if (error == 0 && !idle) {
-        cm_engine_poll(step);
-        return;
-    }
-    cm_claim_release(&piece->queue);
-    end_leg(piece, cm_gpu_status(error, "finish a copy"));
+static int enqueue_copy(const struct work *work, struct gpu_queue *queue) {
+    const struct piece *const piece = CONTAINER_OF(work, struct piece, work);
+    return cm_gpu()->queue_copy(queue, piece->leg_dst.address, piece->leg_src.address,
+                                piece->bytes);
 }
 
-/* The runtime's own wait notices the end of a copy up to 5 us sooner than polling does. */
-static void make_gpu_copy(struct piece *piece) {
-    cm_engine_unlock();
-    cm_progress_hand_back();
-    int error = cm_gpu()->queue_copy(piece->queue.item, piece->leg_dst.address,
-                                     piece->leg_src.address, piece->bytes);
-    if (error == 0) {
-        error = cm_gpu()->queue_wait(piece->queue.item);
-    }
-    cm_engine_lock();
-    cm_claim_release(&piece->queue);
-    end_leg(piece, cm_gpu_status(error, "make a copy"));
+static bool describe_copy(struct work *work, struct communication_job *job) {
+    const struct piece *const piece = CONTAINER_OF(work, struct piece, work);
+    job->dst = (uintptr_t)piece->leg_dst.address;
+    job->src = (uintptr_t)piece->leg_src.address;
+    job->bytes = piece->bytes;
+    return false;
 }
 
-/* A leg has its queue to itself, so the queue's state is the copy's, and no event is needed. */
-static void queue_gpu_copy(struct task *step) {
-    struct piece *const piece = CONTAINER_OF(step, struct piece, step);
-    if (piece->alone && cm_operation_is_awaited_here(piece->operation)) {
-        make_gpu_copy(piece);
-        return;
+/* Only what we allocated is sure to be open to peer access: a pool's memory and imports are not. */
+static bool reaches_across(int device, const struct end *far) {
+    return cm_gpu_reaches(device, far->device) && far->region != NULL &&
+           far->region->locale == cm_job.here && !far->region->descriptor.exposed;
+}
+
+int cm_device_for_span(const struct end *dst, const struct end *src) {
+    if (dst->device == src->device || reaches_across(src->device, dst)) {
+        return src->device;
     }
-    const int error = cm_gpu()->queue_copy(piece->queue.item, piece->leg_dst.address,
-                                           piece->leg_src.address, piece->bytes);
-    if (error != 0) {
-        cm_claim_release(&piece->queue);
-        end_leg(piece, cm_gpu_status(error, "start a copy"));
-        return;
-    }
-    step->run = poll_gpu_copy;
-    cm_engine_poll(step);
+    return reaches_across(dst->device, src) ? dst->device : -1;
 }
 
 static void start_gpu_leg(struct piece *piece) {
+    static const struct work_kind copy = {"make a copy", enqueue_copy, describe_copy};
+    const struct end *const dst = &piece->leg_dst;
+    const struct end *const src = &piece->leg_src;
     /* The source's card does the work: writes cross a bus faster than reads. */
-    const int device = (piece->leg_src.kind == END_GPU ? piece->leg_src : piece->leg_dst).device;
-    piece->step.run = queue_gpu_copy;
-    piece->queue.then = &piece->step;
-    if (cm_claim_queue(&piece->queue, device)) {
-        queue_gpu_copy(&piece->step);
+    int device = (src->kind == END_GPU ? src : dst)->device;
+    enum work_way way = WAY_QUEUE;
+    if (dst->kind != src->kind) {
+        /* A kernel may know the program's pinned memory by another address. */
+        const char *const host = (src->kind == END_GPU ? dst : src)->address;
+        way = cm_gpu_is_staging(host) ? WAY_COPY_ENGINE : WAY_QUEUE;
+    } else if (cm_device_for_span(dst, src) >= 0) {
+        device = cm_device_for_span(dst, src);
+        way = WAY_MAILBOX;
     }
+    piece->work = (struct work){.kind = &copy,
+                                .way = way,
+                                .device = device,
+                                .crosses_bus = dst->kind != src->kind || dst->device != src->device,
+                                .alone = piece->alone,
+                                .operation = piece->operation,
+                                .then = &piece->task};
+    cm_work_start(&piece->work);
 }
 
 static struct buffer buffer_of(const struct piece *piece, struct end end) {
@@ -121,7 +106,7 @@ static void start_leg(struct piece *piece, struct end dst, struct end src) {
     if (dst.kind == END_REMOTE || src.kind == END_REMOTE) {
         start_remote_leg(piece);
     } else if (src.kind == END_WIRE) {
-        cm_network_accept(piece->message, buffer_of(piece, dst), &piece->moved);
+        cm_network_accept_served(piece->message, buffer_of(piece, dst), &piece->moved);
     } else if (dst.kind == END_WIRE) {
         cm_network_reply_with(&piece->message->header, &piece->request.message,
                               buffer_of(piece, src), &piece->moved);

@@ -6,7 +6,7 @@
 #include "completion/operation.h"
 #include "memory/region.h"
 #include "network/network.h"
-#include "routes/pool.h"
+#include "routes/work.h"
 
 enum end_kind {
     END_HOST,   /* mapped here */
@@ -51,7 +51,7 @@ struct piece {
     struct task step;
     struct end leg_dst;
     struct end leg_src;
-    struct claim queue;
+    struct work work;
     struct completion moved;
     struct request request;
 };
@@ -59,7 +59,7 @@ struct piece {
 /* Needs the engine's lock. The piece finishes in a later task. */
 void cm_piece_start(struct piece *piece);
 
-/* Copies mapped host memory. It needs the lock, and drops it for a long copy. */
-void cm_move_unlocked(char *dst, const char *src, size_t bytes);
+/* For two ends in GPU memory: a device whose kernels reach both, or -1. */
+int cm_device_for_span(const struct end *dst, const struct end *src);
 
 #endif

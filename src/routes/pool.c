@@ -4,8 +4,11 @@
 #include "network/message.h"
 
 #define BUFFERS (STAGING_BYTES / PIECE_BYTES)
+#define BUFFERS_PER_USE (STAGES_PER_USE + 1)
+/* With those that serve copies, peers then leave one for this locale's own work. */
+#define BUFFERS_FOR_BATCHES (BUFFERS - BUFFERS_PER_USE - 1)
 
-_Static_assert(STAGES_PER_USE + 1 < BUFFERS, "no use can hold every buffer");
+_Static_assert(BUFFERS_PER_USE + 1 < BUFFERS, "batches can have a buffer");
 
 TAILQ_HEAD(claims, claim);
 
@@ -30,7 +33,8 @@ static bool lend_buffer(struct claim *claim) {
         of_peer += same_use && loans[i].locale == claim->locale;
         free_index = loans[i].lent ? free_index : i;
     }
-    if (free_index == BUFFERS || of_use > STAGES_PER_USE || of_peer == STAGES_PER_USE) {
+    const size_t most = claim->use == STAGING_BATCHES ? BUFFERS_FOR_BATCHES : BUFFERS_PER_USE;
+    if (free_index == BUFFERS || of_use == most || of_peer == STAGES_PER_USE) {
         return false;
     }
     loans[free_index] = (struct buffer_loan){true, claim->use, claim->locale};

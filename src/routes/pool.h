@@ -13,6 +13,8 @@ enum staging_use {
     STAGING_LOCAL,
     STAGING_OUTGOING,
     STAGING_SERVING,
+    /* Peers' batches. They wait only for this locale's GPU, and its own must not wait for them. */
+    STAGING_BATCHES,
     STAGING_USES
 };
 

@@ -66,7 +66,9 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
         cm_network_reply(&message->header, COMM_ERR_MEMORY, NULL, 0);
         return;
     }
-    *service = (struct service){.message = {.header = message->header}, .region = own.region};
+    *service = (struct service){.operation.client = CLIENT_PEER,
+                                .message = {.header = message->header},
+                                .region = own.region};
     struct end other = {.kind = END_WIRE};
     if (eager_bytes > 0) {
         memcpy(service->eager_payload, message->data, eager_bytes);
@@ -80,7 +82,8 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
         .src = put ? other : own,
         .bytes = bytes,
         .staged = own.kind == END_GPU &&
-                  (bytes <= EAGER_BYTES || !cm_network_takes_gpu_memory(message->header.source)),
+                  (bytes <= EAGER_BYTES || !cm_network_takes_gpu_memory(message->header.source) ||
+                   cm_work_is_hazardous(own.device)),
         .use = STAGING_SERVING,
         .peer = message->header.source,
         .message = &service->message,
@@ -151,6 +154,7 @@ static void handle_forward(struct incoming *message) {
     }
     forwarding->request = *request;
     cm_transfer_prepare(&forwarding->transfer, cm_end_global(dst), cm_end_global(src), bytes);
+    forwarding->transfer.operation.client = CLIENT_PEER;
     forwarding->transfer.operation.finished = forwarding_finished;
     cm_serve_count(1);
     cm_engine_schedule(&forwarding->transfer.operation.task);

@@ -1,18 +1,15 @@
-/* Internal signals: a few values for a peer's mailbox, by shared memory or by message. Barriers and
- * collective allocation stand on them. Called without the engine's lock. */
+/* Internal signals, for the one agreement that comes before there are teams. Each goes by shared
+ * memory where its sender can map the receiver's, and otherwise by message. */
 #ifndef CM_ROUTES_SIGNAL_H
 #define CM_ROUTES_SIGNAL_H
 
 #include "memory/segment.h"
 
+/* The patrol opens and starts with these two, since a locale may die during the agreement. */
 void cm_signal_open(void);
 
-/* Whoever sees the stamp sees the values, and what this thread did before. The mailbox's last
- * values must have been read. */
-void cm_signal_send(int32_t locale, size_t mailbox, uint64_t stamp,
-                    const uint64_t values[MAILBOX_VALUES]);
-
-/* One of this locale's. Its stamp is to be loaded with acquire. */
-const struct mailbox *cm_signal_mailbox(size_t mailbox);
+/* Waits for every locale, and leaves `*holds` true only if it was on all. Called once, without the
+ * engine's lock. */
+comm_status_t cm_signal_agree(bool *holds);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "gpu/devices.h"
 #include "memory/plain.h"
+#include "routes/move.h"
 
 #include <stdlib.h>
 
@@ -52,6 +53,15 @@ static void piece_finished(struct piece *piece) {
     issue_pieces(transfer);
 }
 
+/* A short last piece travels eagerly, through host memory; and UCX calls the runtime itself. */
+static bool must_stage(const struct transfer *transfer, size_t bytes) {
+    const struct end *const local =
+        transfer->dst.kind == END_REMOTE ? &transfer->src : &transfer->dst;
+    return local->kind == END_GPU &&
+           (bytes <= EAGER_BYTES || transfer->operation.client == CLIENT_DEPUTY ||
+            cm_work_is_hazardous(local->device));
+}
+
 static void issue_pieces(struct transfer *transfer) {
     const bool remote = transfer->dst.kind == END_REMOTE || transfer->src.kind == END_REMOTE;
     while (transfer->in_flight < transfer->depth && transfer->bytes_issued < transfer->bytes &&
@@ -67,10 +77,7 @@ static void issue_pieces(struct transfer *transfer) {
         const size_t skip = transfer->backwards ? left - piece->bytes : transfer->bytes_issued;
         piece->dst = end_at(transfer->dst, skip);
         piece->src = end_at(transfer->src, skip);
-        /* A short last piece travels eagerly, through host memory. */
-        piece->staged =
-            transfer->staged || (remote && piece->bytes <= EAGER_BYTES &&
-                                 (piece->dst.kind == END_GPU || piece->src.kind == END_GPU));
+        piece->staged = transfer->staged || (remote && must_stage(transfer, piece->bytes));
         piece->use = remote ? STAGING_OUTGOING : STAGING_LOCAL;
         piece->peer = transfer->peer;
         piece->alone = transfer->depth == 1 || piece->bytes == transfer->bytes;
@@ -102,22 +109,39 @@ static void plan_gpu_to_gpu(struct transfer *transfer) {
     const uintptr_t dst = (uintptr_t)transfer->dst.address;
     const uintptr_t src = (uintptr_t)transfer->src.address;
     const size_t distance = dst > src ? dst - src : src - dst;
-    if (transfer->dst.device != transfer->src.device) {
+    const bool two_cards = transfer->dst.device != transfer->src.device;
+    const bool shuns =
+        two_cards && (cm_work_shuns_runtime(&transfer->operation, transfer->src.device) ||
+                      cm_work_shuns_runtime(&transfer->operation, transfer->dst.device));
+    if (two_cards && !shuns) {
         cm_engine_unlock();
         cm_gpu_connect(transfer->src.device, transfer->dst.device);
         cm_engine_lock();
     }
-    transfer->staged = distance < smaller(transfer->bytes, PIECE_BYTES);
+    transfer->staged = distance < smaller(transfer->bytes, PIECE_BYTES) ||
+                       (shuns && cm_device_for_span(&transfer->dst, &transfer->src) < 0);
     transfer->piece_bytes = transfer->staged ? PIECE_BYTES : distance;
     transfer->backwards = dst > src;
     transfer->bytes_issued = distance == 0 ? transfer->bytes : 0;
     transfer->depth = 1;
 }
 
+static bool is_pinned(const struct end *host, size_t bytes, int device) {
+    if (!cm_work_is_hazardous(device)) {
+        return cm_plain_is_pinned(host->address, bytes);
+    }
+    cm_engine_unlock();
+    const bool pinned = cm_plain_is_pinned(host->address, bytes);
+    cm_engine_lock();
+    return pinned;
+}
+
 /* The runtime would block on pageable memory, so that goes through our own pinned buffers. */
 static void plan_host_and_gpu(struct transfer *transfer) {
     struct end *const host = transfer->dst.kind == END_GPU ? &transfer->src : &transfer->dst;
-    transfer->staged = !cm_plain_is_pinned(host->address, transfer->bytes);
+    const int device = (transfer->dst.kind == END_GPU ? &transfer->dst : &transfer->src)->device;
+    transfer->staged = cm_work_shuns_runtime(&transfer->operation, device) ||
+                       !is_pinned(host, transfer->bytes, device);
     host->kind = transfer->staged ? END_HOST : END_PINNED;
     transfer->piece_bytes = transfer->staged ? PIECE_BYTES : transfer->bytes;
     transfer->depth = STAGES_PER_USE;
@@ -144,17 +168,15 @@ static bool is_peers(const struct end *end) {
     return end->region != NULL && end->region->locale != cm_job.here;
 }
 
+const char *cm_route_name(enum route route) {
+    static const char *const names[ROUTES] = {"memcpy", "gpu-local", "shared-memory", "gpu-ipc",
+                                              "network"};
+    return names[route];
+}
+
 static const char *route_name(const struct end *dst, const struct end *src) {
-    if (dst->kind == END_REMOTE || src->kind == END_REMOTE) {
-        return "network";
-    }
-    if ((is_peers(dst) && dst->kind == END_GPU) || (is_peers(src) && src->kind == END_GPU)) {
-        return "gpu-ipc";
-    }
-    if (is_peers(dst) || is_peers(src)) {
-        return "shared-memory";
-    }
-    return dst->kind == END_GPU || src->kind == END_GPU ? "gpu-local" : "memcpy";
+    return cm_route_name(route_of_both(route_of_end(dst->kind, is_peers(dst)),
+                                       route_of_end(src->kind, is_peers(src))));
 }
 
 static uint64_t global_of(const struct end *end) {
@@ -226,7 +248,7 @@ static void resolve(struct task *task) {
 
 void cm_transfer_prepare(struct transfer *transfer, struct end dst, struct end src, size_t bytes) {
     struct task *const task = &transfer->operation.task;
-    *transfer = (struct transfer){.operation.task.run = resolve,
+    *transfer = (struct transfer){.operation = {.task.run = resolve, .client = client_here()},
                                   .dst = dst,
                                   .src = src,
                                   .bytes = bytes,

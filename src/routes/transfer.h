@@ -6,6 +6,28 @@
 #include "memory/attach.h"
 #include "routes/piece.h"
 
+enum route {
+    ROUTE_MEMCPY,
+    ROUTE_GPU_LOCAL,
+    ROUTE_SHARED_MEMORY,
+    ROUTE_GPU_IPC,
+    ROUTE_NETWORK,
+    ROUTES
+};
+
+/* The route that one end needs. A copy takes that of the end which is further away. */
+static inline enum route route_of_end(enum end_kind kind, bool is_peers) {
+    return kind == END_REMOTE ? ROUTE_NETWORK
+           : kind == END_GPU  ? (is_peers ? ROUTE_GPU_IPC : ROUTE_GPU_LOCAL)
+                              : (is_peers ? ROUTE_SHARED_MEMORY : ROUTE_MEMCPY);
+}
+
+static inline enum route route_of_both(enum route one, enum route other) {
+    return one > other ? one : other;
+}
+
+const char *cm_route_name(enum route route);
+
 struct transfer {
     struct operation operation;
     struct end dst;

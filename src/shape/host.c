@@ -23,9 +23,10 @@ struct plane {
     uint64_t column_strides[SIDES];
 };
 
-/* With a constant size this is one load and one store, so a word is never torn. */
+/* With a constant size this is one load and one store, so a word is never torn. Nothing checks that
+ * the two sides are apart. */
 COMM_DETAIL_INLINE void move_run(uint64_t dst, uint64_t src, size_t bytes) {
-    memcpy((void *)(uintptr_t)dst, (const void *)(uintptr_t)src, bytes);
+    memmove((void *)(uintptr_t)dst, (const void *)(uintptr_t)src, bytes);
 }
 
 COMM_DETAIL_INLINE void strided_loop(struct plane plane, size_t bytes) {

@@ -1,7 +1,7 @@
 #include "shape/kernel.h"
 
-#include "completion/progress.h"
-#include "gpu/runtime.h"
+#include "gpu/devices.h"
+#include "shape/indices.h"
 
 _Static_assert(SHAPE_RANK <= GPU_SHAPE_RANK, "a GPU takes every shape");
 
@@ -12,77 +12,98 @@ static struct gpu_shape_side describe_side(const struct shape *shape, enum side 
     return described;
 }
 
-static int enqueue(const struct kernel *kernel) {
-    const struct shape *const shape = &kernel->shape;
-    if (shape->rank == 0) {
-        return cm_gpu()->queue_copy(kernel->queue.item, (void *)(uintptr_t)shape->origins[SIDE_DST],
-                                    (void *)(uintptr_t)shape->origins[SIDE_SRC], shape->run_bytes);
-    }
+struct gpu_shape cm_kernel_describe(const struct shape *shape) {
     struct gpu_shape described = {
         .dst = describe_side(shape, SIDE_DST),
         .src = describe_side(shape, SIDE_SRC),
         .rank = (uint32_t)shape->rank,
         .run_bytes = shape->run_bytes,
-        .run_count = kernel->check_only ? 0 : cm_shape_bytes(shape) / shape->run_bytes,
+        .run_count = cm_shape_bytes(shape) / shape->run_bytes,
         .axis = (uint32_t)shape->rank - 1,
         .index_type = shape->index_type,
-        .indices = (uintptr_t)kernel->indices,
-        .fault = (uintptr_t)kernel->fault,
         .index_count = shape_index_count(shape),
         .index_limit = shape->index_limit,
     };
     memcpy(described.counts, shape->counts, shape->rank * sizeof *described.counts);
-    return cm_gpu()->queue_shape(kernel->queue.item, &described);
+    return described;
 }
 
-static void end(struct kernel *kernel, int error) {
-    cm_claim_release(&kernel->queue);
-    cm_operation_fail(kernel->operation, cm_gpu_status(error, "copy a shape"));
-    cm_engine_schedule(kernel->then);
-}
-
-static void poll_queue(struct task *step) {
-    struct kernel *const kernel = CONTAINER_OF(step, struct kernel, step);
-    bool idle = false;
-    const int error = cm_gpu()->queue_poll(kernel->queue.item, &idle);
-    if (error == 0 && !idle) {
-        cm_engine_poll(step);
-    } else {
-        end(kernel, error);
+static int enqueue(const struct work *work, struct gpu_queue *queue) {
+    const struct kernel *const kernel = CONTAINER_OF(work, struct kernel, work);
+    const struct shape *const shape = &kernel->shape;
+    if (shape->rank == 0) {
+        return cm_gpu()->queue_copy(queue, (void *)(uintptr_t)shape->origins[SIDE_DST],
+                                    (void *)(uintptr_t)shape->origins[SIDE_SRC], shape->run_bytes);
     }
+    struct gpu_shape described = cm_kernel_describe(shape);
+    described.run_count = kernel->check_only ? 0 : described.run_count;
+    described.indices = (uintptr_t)kernel->indices;
+    described.fault = (uintptr_t)kernel->fault;
+    return cm_gpu()->queue_shape(queue, &described);
 }
 
-static void launch(struct task *step) {
-    struct kernel *const kernel = CONTAINER_OF(step, struct kernel, step);
-    /* The runtime's own wait notices the end sooner than polling does. */
-    if (kernel->alone && cm_operation_is_awaited_here(kernel->operation)) {
-        cm_engine_unlock();
-        cm_progress_hand_back();
-        int error = enqueue(kernel);
-        if (error == 0) {
-            error = cm_gpu()->queue_wait(kernel->queue.item);
+static uint64_t run_start(const struct kernel *kernel, enum side side) {
+    const struct shape *const shape = &kernel->shape;
+    uint64_t address = shape->origins[side];
+    for (size_t i = 0; i < shape->rank; i++) {
+        const uint64_t position =
+            i + 1 == shape->rank && shape_is_indexed(shape, side)
+                ? index_at(kernel->indices, shape_index_width(shape), kernel->position[i])
+                : kernel->position[i];
+        address += position * (uint64_t)shape->strides[side][i];
+    }
+    return address;
+}
+
+/* False after the last run. */
+static bool next_run(struct kernel *kernel) {
+    kernel->run_skip = 0;
+    for (size_t i = kernel->shape.rank; i-- > 0;) {
+        if (++kernel->position[i] < kernel->shape.counts[i]) {
+            return true;
         }
-        cm_engine_lock();
-        end(kernel, error);
-        return;
+        kernel->position[i] = 0;
     }
-    const int error = enqueue(kernel);
-    if (error != 0) {
-        end(kernel, error);
-    } else {
-        step->run = poll_queue;
-        cm_engine_poll(step);
+    return false;
+}
+
+/* Long runs are a span each. The others become moves, none longer than a unit of a span. */
+static bool describe(struct work *work, struct communication_job *job) {
+    struct kernel *const kernel = CONTAINER_OF(work, struct kernel, work);
+    const uint64_t run_bytes = kernel->shape.run_bytes;
+    if (kernel->shape.rank == 0 || run_bytes >= MAILBOX_MOVES * COMM_DETAIL_SPAN_UNIT_BYTES) {
+        job->dst = run_start(kernel, SIDE_DST);
+        job->src = run_start(kernel, SIDE_SRC);
+        job->bytes = run_bytes;
+        return next_run(kernel);
     }
+    struct communication_move *const moves = cm_gpu_moves(work->device);
+    job->moves = (uintptr_t)moves;
+    bool more = true;
+    while (more && job->units < MAILBOX_MOVES) {
+        const uint64_t bytes = smaller(run_bytes - kernel->run_skip, COMM_DETAIL_SPAN_UNIT_BYTES);
+        moves[job->units++] =
+            (struct communication_move){.dst = run_start(kernel, SIDE_DST) + kernel->run_skip,
+                                        .src = run_start(kernel, SIDE_SRC) + kernel->run_skip,
+                                        .bytes = (uint32_t)bytes,
+                                        .operation = COMM_DETAIL_MOVE_COPY};
+        kernel->run_skip += bytes;
+        more = kernel->run_skip < run_bytes || next_run(kernel);
+    }
+    return more;
 }
 
 void cm_kernel_start(struct kernel *kernel) {
+    static const struct work_kind kind = {"copy a shape", enqueue, describe};
     cm_shape_simplify(&kernel->shape);
     if (kernel->fault != NULL) {
         *kernel->fault = NO_FAULT;
     }
-    kernel->step.run = launch;
-    kernel->queue = (struct claim){.then = &kernel->step};
-    if (cm_claim_queue(&kernel->queue, kernel->device)) {
-        launch(&kernel->step);
-    }
+    kernel->work = (struct work){.kind = &kind,
+                                 .way = kernel->fault != NULL ? WAY_QUEUE : WAY_SHAPE,
+                                 .device = kernel->device,
+                                 .alone = kernel->alone,
+                                 .operation = kernel->operation,
+                                 .then = kernel->then};
+    cm_work_start(&kernel->work);
 }

@@ -1,5 +1,6 @@
 #include "shape/loan.h"
 
+#include "base/reserve.h"
 #include "base/util.h"
 #include "network/message.h"
 
@@ -37,6 +38,12 @@ static struct account *account_of(struct supply *supply, size_t locale) {
     return &supply->accounts[locale % ACCOUNTS];
 }
 
+/* A peer's offer that has been taken can only be accepted, so there must be room for it. */
+static char *allocate(const struct loan *loan) {
+    const size_t bytes = cost_of(loan);
+    return loan->use == STAGING_SERVING ? VITAL(malloc(bytes)) : malloc(bytes);
+}
+
 static bool grant(struct supply *supply, struct account *account, struct loan *loan) {
     const size_t cost = cost_of(loan);
     if (supply->lent_bytes + cost > BLOCKS_PER_USE * PIECE_BYTES ||
@@ -47,7 +54,7 @@ static bool grant(struct supply *supply, struct account *account, struct loan *l
     account->lent_bytes += cost;
     loan->block = cost == PIECE_BYTES && supply->spare_count > 0
                       ? supply->spares[--supply->spare_count]
-                      : malloc(cost);
+                      : allocate(loan);
     return true;
 }
 

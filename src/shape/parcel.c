@@ -1,6 +1,7 @@
 #include "shape/parcel.h"
 
 #include "base/job.h"
+#include "routes/move.h"
 #include "shape/host.h"
 #include "shape/wire.h"
 

@@ -155,7 +155,7 @@ static void receive(struct task *task) {
     }
     task->run = apply;
     if (service->message.offer != NULL) {
-        cm_network_accept(&service->message, into, &service->moved);
+        cm_network_accept_served(&service->message, into, &service->moved);
     } else {
         memcpy(into.address, service->eager_payload, into.bytes);
         apply(task);
@@ -171,7 +171,7 @@ static void start_service(struct incoming *message, struct region *region) {
         return;
     }
     *service = (struct service){
-        .operation.task.run = receive,
+        .operation = {.task.run = receive, .client = CLIENT_PEER},
         .message = {.header = *request, .offer = message->offer},
         .region = region,
         .loan = {.bytes = data_offset(request) + request->arguments[WIRE_DATA_BYTES],
@@ -253,6 +253,7 @@ static void handle_forward(struct incoming *message) {
                                     cm_end_global(shape.origins[SIDE_SRC])};
     cm_shipment_prepare(&forwarding->shipment, &shape, ends,
                         (struct end){.kind = END_HOST, .address = forwarding->indices});
+    forwarding->shipment.operation.client = CLIENT_PEER;
     forwarding->shipment.operation.finished = forwarding_finished;
     cm_serve_count(1);
     cm_engine_schedule(&forwarding->shipment.operation.task);

@@ -4,6 +4,8 @@
 #ifndef CM_SHAPE_SHAPE_H
 #define CM_SHAPE_SHAPE_H
 
+#include "base/util.h"
+
 #include <communication/abi.h>
 
 #include <stdbool.h>
@@ -53,10 +55,6 @@ static inline uint64_t shape_index_count(const struct shape *shape) {
 
 static inline uint64_t shape_index_bytes(const struct shape *shape) {
     return shape_index_count(shape) * shape_index_width(shape);
-}
-
-static inline uint64_t magnitude(int64_t stride) {
-    return stride < 0 ? -(uint64_t)stride : (uint64_t)stride;
 }
 
 /* How many bytes it copies, or 0 if that overflows. */

@@ -169,7 +169,13 @@ static void run_route(struct shipment *shipment) {
     const struct end *const dst = &shipment->ends[SIDE_DST];
     shipment->operation.nearby = !has_end(shipment, END_REMOTE);
     shipment->carriage = carriage_between(dst, &shipment->ends[SIDE_SRC]);
-    if (shipment->indices.kind == END_GPU) {
+    if (shipment->indices.kind == END_GPU && shipment->operation.client == CLIENT_DEPUTY) {
+        cm_operation_fail(&shipment->operation,
+                          EXPLAIN(COMM_ERR_UNSUPPORTED,
+                                  "indices in GPU memory cannot be checked "
+                                  "while the GPU waits; stage them on the host"));
+        finish(task);
+    } else if (shipment->indices.kind == END_GPU) {
         task->run = check_on_device;
         shipment->verdict = (struct loan){.bytes = sizeof(struct verdict),
                                           .use = STAGING_LOCAL,
@@ -228,7 +234,7 @@ static void resolve(struct task *task) {
 void cm_shipment_prepare(struct shipment *shipment, const struct shape *shape,
                          const struct end ends[SIDES], struct end indices) {
     struct task *const task = &shipment->operation.task;
-    *shipment = (struct shipment){.operation.task.run = resolve,
+    *shipment = (struct shipment){.operation = {.task.run = resolve, .client = client_here()},
                                   .shape = *shape,
                                   .ends = {ends[SIDE_DST], ends[SIDE_SRC]},
                                   .indices = indices,

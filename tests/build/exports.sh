@@ -14,7 +14,7 @@ defined() {
 
 declared() {
     sed -nE 's/^COMM_API .*\b(communication_[a-z0-9_]+)(\(.*|;)$/\1/p' \
-        "$top_srcdir"/include/communication/{abi.h,detail/*.h}
+        "$top_srcdir"/include/communication/{abi.h,detail/{,device/}*.h}
 }
 
 [[ -e $shared || -e $archive ]] || fault "no library was built"

@@ -3,10 +3,11 @@
 # shellcheck source=tests/build/common.sh
 . "${top_srcdir:?}/tests/build/common.sh"
 cd "$top_srcdir" || exit 99
+shopt -s extglob
 
 # Lowest first. A folder of src/ may include itself and those before it.
 layers=(base bootstrap gpu completion network memory routes shape batch cache copy collective proxy
-    diagnostics job)
+    diagnostics job shmem)
 declare -A height
 for i in "${!layers[@]}"; do
     height[${layers[i]}]=$i
@@ -36,16 +37,18 @@ check_library_include() {
         return
     elif [[ $header != */* || $header == *..* || ! -v height[$other] ]]; then
         fault "$file includes $header, which is not written as folder/file.h"
+    elif [[ $own == shmem && $other != shmem ]]; then
+        fault "$file includes $header, but may use only the public calls"
     elif ((height[$other] > height[$own])); then
         fault "$file includes $header, from a higher layer"
     fi
 }
 
-# The GPU module is a shared object of its own, and shares only the table with the library.
+# The GPU module is a shared object of its own, and shares only two headers with the library.
 check_module_include() {
     local file=$1 delimiter=$2 header=$3
     case $delimiter$header in
-    '"../table.h' | '"gpu/table.h' | '"gpu/module/'* | '"config.h' | '<'*) ;;
+    '"../table.h' | '"../elements.h' | '"gpu/table.h' | '"gpu/module/'* | '"config.h' | '<'*) ;;
     *) [[ $header != */* && -e src/gpu/module/$header ]] || fault "$file includes $header" ;;
     esac
 }
@@ -55,6 +58,10 @@ while IFS=: read -r file delimiter header; do
     includes=$((includes + 1))
     home=$(home_of "$header")
     case $file in
+    include/communication/detail/device/machine_@(hip|cuda).h | include/*/rocshmem/rocshmem.hpp)
+        [[ -z $home || $home == src/gpu/module ]] || fault "$file includes $header"
+        ! is_private "$header" || fault "$file includes $header, which is not public"
+        ;;
     src/* | include/*)
         [[ -z $home || $file == "$home"/* ]] || fault "$file includes $header, which only $home may"
         ;;&

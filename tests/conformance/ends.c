@@ -184,6 +184,11 @@ START_TEST(the_job_starts) {
         test_gpu_select(ends_device());
     }
     const bool gpu = job_everywhere(found);
+    /* As in a program whose kernels or streams wait for the library. */
+    if (gpu && getenv("TEST_GUARDED") != NULL) {
+        REQUIRE_OK(comm_barrier_on_stream(COMM_TEAM_ALL, NULL));
+        test_gpu_stream_wait(NULL);
+    }
     ends_create(gpu);
     if (comm_here() == 0) {
         printf("%d locale(s); GPU memory: %s\n", comm_num_locales(),

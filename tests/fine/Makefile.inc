@@ -24,7 +24,9 @@ tests_fine_libsuites_la_SOURCES = \
 	tests/fine/delivery.c \
 	tests/fine/model.c \
 	tests/fine/model.h \
+	tests/fine/order.c \
 	tests/fine/ordering.c \
+	tests/fine/prompt.c \
 	tests/fine/signals.c \
 	tests/fine/stream.c \
 	tests/fine/stream.h \

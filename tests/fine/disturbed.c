@@ -4,6 +4,7 @@
 #include "delay.h"
 #include "suites.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static const double FOR_EVER = 1e6;
@@ -16,6 +17,13 @@ static void slow_down(int locale) {
 START_TEST(release_and_acquire_hold_when_the_data_is_delayed) {
     const uint64_t before = delay_count();
     ordering_check(slow_down);
+    ck_assert(comm_here() != 0 || delay_count() > before);
+}
+END_TEST
+
+START_TEST(a_later_write_cannot_overtake_one_that_is_delayed) {
+    const uint64_t before = delay_count();
+    order_check(slow_down);
     ck_assert(comm_here() != 0 || delay_count() > before);
 }
 END_TEST
@@ -86,19 +94,79 @@ START_TEST(an_atomic_waits_only_as_a_release_and_only_for_its_own_thread) {
 }
 END_TEST
 
+/* No message can leave, so a call that waits for an answer hangs the test. */
+static void write_in_order_unanswered(void) {
+    enum {
+        ROUNDS = 4,
+        WORDS = 200
+    };
+    const int last = comm_num_locales() - 1;
+    const comm_flags_t flags = COMM_UNORDERED | COMM_PROMPT;
+    uint64_t *const far = exposed_words(last);
+    uint64_t values[WORDS] = {0};
+    /* Also attaches, which does take a round trip. */
+    REQUIRE_OK(comm_copy(far, values, 1, flags));
+    REQUIRE_OK(comm_fence());
+
+    delay_set(last, FOR_EVER);
+    for (uint64_t round = 1; round <= ROUNDS; round++) {
+        pattern_fill(values, sizeof values, round);
+        /* By RMA, a put of this length is complete on return. */
+        if (getenv("COMM_NETWORK_PATH") == NULL) {
+            REQUIRE_OK(comm_copy(far, values, WORDS, flags));
+            REQUIRE_OK(comm_order());
+        }
+        for (size_t i = 0; i < 4; i++) {
+            REQUIRE_OK(comm_copy(far + i, &round, 1, flags));
+        }
+        REQUIRE_OK(comm_order());
+        for (size_t i = 0; i < 4; i++) {
+            REQUIRE_OK(comm_atomic_add(far + i, i + 1, NULL, flags));
+        }
+        REQUIRE_OK(comm_order());
+        REQUIRE_OK(comm_copy_signal(far + 4, &round, 1, far, 1, COMM_SIGNAL_ADD, flags));
+        REQUIRE_OK(comm_order());
+    }
+    delay_set(-1, 0);
+
+    REQUIRE_OK(comm_fence());
+    const uint64_t expected[] = {ROUNDS + 2, ROUNDS + 2, ROUNDS + 3, ROUNDS + 4, ROUNDS};
+    EXPECT_STORED(far, expected, sizeof expected);
+}
+
+START_TEST(ordering_messages_takes_no_round_trip) {
+    if (comm_here() == DRIVER) {
+        write_in_order_unanswered();
+    }
+}
+END_TEST
+
 static void suite_delays(void) {
     REQUIRE(comm_num_locales() >= 3, "the suite needs three locales");
     harness_run_together(release_and_acquire_hold_when_the_data_is_delayed);
+    harness_run_together(a_later_write_cannot_overtake_one_that_is_delayed);
     harness_run_together(a_flush_waits_for_no_other_copies);
     harness_run_together(an_atomic_waits_only_as_a_release_and_only_for_its_own_thread);
 }
 
+/* Each tick of the timer can start a batch, and none is answered. A small COMM_BUFFER_LIMIT would
+ * then make a call wait for room, and so could what other suites leave behind: it comes first. */
+static void suite_unanswered(void) {
+    REQUIRE(comm_num_locales() >= 3, "the suite needs three locales");
+    harness_run_together(ordering_messages_takes_no_round_trip);
+}
+
 int main(int argc, char **argv) {
     static const struct suite SUITES[] = {
-        {"delays", suite_delays},         {"unordered", suite_unordered},
-        {"delivery", suite_delivery},     {"aggregators", suite_aggregators},
-        {"contention", suite_contention}, {"signals", suite_signals},
+        {"unanswered", suite_unanswered},
+        {"delays", suite_delays},
+        {"unordered", suite_unordered},
+        {"delivery", suite_delivery},
+        {"aggregators", suite_aggregators},
+        {"contention", suite_contention},
+        {"signals", suite_signals},
         {"model", suite_model},
+        {"order", suite_order},
     };
     shuffle_install((unsigned)getpid());
     delay_install();

@@ -5,12 +5,6 @@
 
 use_program tests/fine/disturbed
 use_standin
-
-# The library is part of this program, so it looks for its GPU module beside the program.
-folder=$(mktemp -d "$program.XXXXXX")
-trap 'rm -r "$folder"' EXIT
-cp "$program" "${top_builddir:?}/.libs/communication_hip.so" "$folder"
-program=$folder/disturbed
-
-passes nodes:2x2 --require-gpu delays contention signals model
+bring_module
+passes nodes:2x2 --require-gpu delays unanswered contention signals model
 finish

@@ -9,6 +9,7 @@ int main(int argc, char **argv) {
         {"atomics", suite_atomics},     {"contention", suite_contention},
         {"ordering", suite_ordering},   {"signals", suite_signals},
         {"waits", suite_waits},         {"model", suite_model},
+        {"order", suite_order},         {"prompt", suite_prompt},
         {"bad-input", suite_bad_input},
     };
     return suites_main(argc, argv, SUITES, COUNT_OF(SUITES));

@@ -25,6 +25,8 @@ void suite_aggregators(void);
 void suite_atomics(void);
 void suite_contention(void);
 void suite_ordering(void);
+void suite_order(void);
+void suite_prompt(void);
 void suite_signals(void);
 void suite_waits(void);
 void suite_model(void);
@@ -33,5 +35,8 @@ void suite_bad_input(void);
 /* The body of suite_ordering. The writer calls `slow_down` with the locale that holds the data
  * before it writes, and with -1 afterwards. */
 void ordering_check(void (*slow_down)(int locale));
+
+/* The same for comm_order. It gives -1 between the two writes that must stay in order. */
+void order_check(void (*slow_down)(int locale));
 
 #endif

@@ -16,7 +16,7 @@
 static const comm_type_t types[] = {COMM_TYPE_UINT32, COMM_TYPE_UINT64, COMM_TYPE_INT32,
                                     COMM_TYPE_INT64,  COMM_TYPE_FLOAT,  COMM_TYPE_DOUBLE};
 
-static void run_and_destroy(struct gpu_move *moves, size_t count) {
+static void run_and_destroy(struct communication_move *moves, size_t count) {
     ASSERT_OK(gpu->queue_moves(queue, moves, count));
     ASSERT_OK(gpu->queue_wait(queue));
     pinned_destroy(moves);
@@ -30,16 +30,16 @@ START_TEST(copies_write_exactly_their_bytes) {
     const size_t slot_bytes = LONGEST_COPY + 1 + ALIGNMENTS;
     const struct arena dst = arena_create(count * slot_bytes, _i & 1);
     const struct arena src = arena_create(slot_bytes, _i & 2);
-    struct gpu_move *const moves = pinned_create(count * sizeof *moves);
+    struct communication_move *const moves = pinned_create(count * sizeof *moves);
     for (size_t i = 0; i < count; i++) {
         const size_t bytes = i < sized ? 1 + i / 2 : (size_t)2 << (i - sized) / pairs;
         const size_t pair = i < sized ? i % 2 * random_below(pairs) : i % pairs;
         const size_t to = i * slot_bytes + pair / ALIGNMENTS;
         const size_t from = pair % ALIGNMENTS;
-        moves[i] = (struct gpu_move){.dst = dst.address + to,
-                                     .src = src.address + from,
-                                     .bytes = (uint32_t)bytes,
-                                     .operation = GPU_MOVE_COPY};
+        moves[i] = (struct communication_move){.dst = dst.address + to,
+                                               .src = src.address + from,
+                                               .bytes = (uint32_t)bytes,
+                                               .operation = COMM_DETAIL_MOVE_COPY};
         memcpy(dst.model + to, src.model + from, bytes);
     }
     run_and_destroy(moves, count);
@@ -50,12 +50,12 @@ END_TEST
 
 START_TEST(only_the_counted_moves_run) {
     const struct arena arena = arena_create(32, false);
-    struct gpu_move *const moves = pinned_create(2 * sizeof *moves);
+    struct communication_move *const moves = pinned_create(2 * sizeof *moves);
     for (size_t i = 0; i < 2; i++) {
-        moves[i] = (struct gpu_move){.dst = arena.address + 8 * i,
-                                     .src = arena.address + 24,
-                                     .bytes = 8,
-                                     .operation = GPU_MOVE_COPY};
+        moves[i] = (struct communication_move){.dst = arena.address + 8 * i,
+                                               .src = arena.address + 24,
+                                               .bytes = 8,
+                                               .operation = COMM_DETAIL_MOVE_COPY};
     }
     memcpy(arena.model, arena.model + 24, 8 * (size_t)_i);
     run_and_destroy(moves, (size_t)_i);
@@ -99,16 +99,17 @@ static void check_operation(comm_atomic_t operation, comm_type_t type) {
     }
     arena_upload(&words);
 
-    struct gpu_move *const moves = pinned_create(count * sizeof *moves);
+    struct communication_move *const moves = pinned_create(count * sizeof *moves);
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         unsigned char *const word = words.model + i * 2 * bytes;
-        const struct gpu_move move = {.dst = i % 7 == 0 ? 0 : results.address + i * (bytes + 1),
-                                      .src = words.address + i * 2 * bytes,
-                                      .operand = edge_value(type, i % EDGES),
-                                      .expected = edge_value(type, (i / EDGES) ^ (i % 3 == 0)),
-                                      .operation = (uint8_t)operation,
-                                      .type = (uint8_t)type};
+        const struct communication_move move = {
+            .dst = i % 7 == 0 ? 0 : results.address + i * (bytes + 1),
+            .src = words.address + i * 2 * bytes,
+            .operand = edge_value(type, i % EDGES),
+            .expected = edge_value(type, (i / EDGES) ^ (i % 3 == 0)),
+            .operation = (uint8_t)operation,
+            .type = (uint8_t)type};
         const uint64_t old = communication_atomic_apply(operation, type, (uintptr_t)word,
                                                         move.operand, move.expected, 0);
         /* Which NaN a sum gives is up to the hardware. */
@@ -147,14 +148,14 @@ START_TEST(adds_to_one_word_each_see_another_value) {
     memset(word.model, 0, bytes);
     arena_upload(&word);
     uint64_t *const olds = pinned_create(CONTENDERS * sizeof *olds);
-    struct gpu_move *const moves = pinned_create(CONTENDERS * sizeof *moves);
+    struct communication_move *const moves = pinned_create(CONTENDERS * sizeof *moves);
     for (size_t i = 0; i < CONTENDERS; i++) {
         olds[i] = 0;
-        moves[i] = (struct gpu_move){.dst = (uintptr_t)&olds[i],
-                                     .src = word.address,
-                                     .operand = value_of(type, 1),
-                                     .operation = COMM_ATOMIC_ADD,
-                                     .type = (uint8_t)type};
+        moves[i] = (struct communication_move){.dst = (uintptr_t)&olds[i],
+                                               .src = word.address,
+                                               .operand = value_of(type, 1),
+                                               .operation = COMM_ATOMIC_ADD,
+                                               .type = (uint8_t)type};
     }
     run_and_destroy(moves, CONTENDERS);
 

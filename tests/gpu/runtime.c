@@ -112,10 +112,44 @@ void test_gpu_copy_async_wait(void *dst, const void *src, size_t bytes) {
     opened()->copy_async_wait(dst, src, bytes);
 }
 
+void *test_gpu_stream_create(void) {
+    return opened()->stream_create();
+}
+
+void test_gpu_stream_destroy(void *stream) {
+    opened()->stream_destroy(stream);
+}
+
+void test_gpu_stream_copy(void *stream, void *dst, const void *src, size_t bytes) {
+    opened()->stream_copy(stream, dst, src, bytes);
+}
+
+bool test_gpu_stream_is_idle(void *stream) {
+    return opened()->stream_is_idle(stream);
+}
+
+void test_gpu_stream_wait(void *stream) {
+    opened()->stream_wait(stream);
+}
+
+void test_gpu_stream_capture(void *stream, bool begin) {
+    opened()->stream_capture(stream, begin);
+}
+
 long test_gpu_runtime_calls(void) {
     (void)opened();
     /* The search covers the libraries that the module needs, of which the stand-in may be one. */
     long (*served)(void) = NULL;
     *(void **)&served = dlsym(last_loaded, "standin_calls_served");
     return served != NULL ? served() : -1;
+}
+
+void test_gpu_hold_library(bool held) {
+    void (*hold)(bool held) = NULL;
+    *(void **)&hold = dlsym(last_loaded, "standin_hold_library");
+    if (hold == NULL) {
+        (void)fputs("test GPU runtime: only the stand-in can hold the library's streams\n", stderr);
+        abort();
+    }
+    hold(held);
 }

@@ -33,9 +33,22 @@ void test_gpu_copy(void *dst, const void *src, size_t bytes);
 /* An asynchronous copy on a kept stream and a wait for that stream: the runtime at its fastest. */
 void test_gpu_copy_async_wait(void *dst, const void *src, size_t bytes);
 
+/* A stream on the current device that does not take turns with the null stream. The calls that take
+ * one take NULL too. */
+void *test_gpu_stream_create(void);
+void test_gpu_stream_destroy(void *stream);
+/* Between device or pinned memory. */
+void test_gpu_stream_copy(void *stream, void *dst, const void *src, size_t bytes);
+bool test_gpu_stream_is_idle(void *stream);
+void test_gpu_stream_wait(void *stream);
+/* Starts or ends capturing the stream into a graph, which is thrown away. */
+void test_gpu_stream_capture(void *stream, bool begin);
+
 /* How many copies and kernel launches the stand-in has served in this process, for the library and
  * the program together. -1 on a real runtime. */
 long test_gpu_runtime_calls(void);
+/* On the stand-in only: while held, nothing on the library's own streams starts. */
+void test_gpu_hold_library(bool held);
 
 #ifdef __cplusplus
 }

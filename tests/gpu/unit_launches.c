@@ -9,10 +9,13 @@ static struct gpu_queue *queue;
 
 /* On device 0. */
 static void queue_word_copies(void *dst, const void *src, size_t count) {
-    struct gpu_move *const moves = (struct gpu_move *)pinned_memory(count * sizeof *moves);
+    struct communication_move *const moves =
+        (struct communication_move *)pinned_memory(count * sizeof *moves);
     for (size_t i = 0; i < count; i++) {
-        moves[i] = (struct gpu_move){
-            .dst = (uintptr_t)dst, .src = (uintptr_t)src, .bytes = 8, .operation = GPU_MOVE_COPY};
+        moves[i] = (struct communication_move){.dst = (uintptr_t)dst,
+                                               .src = (uintptr_t)src,
+                                               .bytes = 8,
+                                               .operation = COMM_DETAIL_MOVE_COPY};
     }
     ASSERT_OK(gpu->queue_create(0, &queue));
     ASSERT_OK(gpu->queue_moves(queue, moves, count));

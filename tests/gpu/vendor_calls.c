@@ -6,6 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef CM_GPU_CUDA
+#define hipGraph_t cudaGraph_t
+#define hipGraphDestroy cudaGraphDestroy
+#define hipStreamBeginCapture cudaStreamBeginCapture
+#define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
+#define hipStreamEndCapture cudaStreamEndCapture
+#endif
+
 #define MUST(call) must((call), #call)
 
 /* For the calling thread's current device, and made on first use. */
@@ -71,6 +79,43 @@ static void copy_async_wait(void *dst, const void *src, size_t bytes) {
     MUST(hipStreamSynchronize(kept_stream));
 }
 
+static void *stream_create(void) {
+    hipStream_t stream = NULL;
+    MUST(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+    return stream;
+}
+
+static void stream_destroy(void *stream) {
+    MUST(hipStreamDestroy(stream));
+}
+
+static void stream_copy(void *stream, void *dst, const void *src, size_t bytes) {
+    MUST(hipMemcpyAsync(dst, src, bytes, hipMemcpyDefault, stream));
+}
+
+static bool stream_is_idle(void *stream) {
+    const hipError_t error = hipStreamQuery(stream);
+    if (error == hipErrorNotReady) {
+        (void)hipGetLastError();
+        return false;
+    }
+    must(error, "hipStreamQuery");
+    return true;
+}
+
+static void stream_wait(void *stream) {
+    MUST(hipStreamSynchronize(stream));
+}
+
+static void stream_capture(void *stream, bool begin) {
+    hipGraph_t graph = NULL;
+    MUST(begin ? hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal)
+               : hipStreamEndCapture(stream, &graph));
+    if (graph != NULL) {
+        MUST(hipGraphDestroy(graph));
+    }
+}
+
 VENDOR_EXPORT const struct vendor_calls test_gpu_vendor_calls = {
     .count = count,
     .describe = describe,
@@ -81,4 +126,10 @@ VENDOR_EXPORT const struct vendor_calls test_gpu_vendor_calls = {
     .release_pinned = release_pinned,
     .copy = copy,
     .copy_async_wait = copy_async_wait,
+    .stream_create = stream_create,
+    .stream_destroy = stream_destroy,
+    .stream_copy = stream_copy,
+    .stream_is_idle = stream_is_idle,
+    .stream_wait = stream_wait,
+    .stream_capture = stream_capture,
 };

@@ -2,6 +2,7 @@
 #ifndef CM_TESTS_GPU_VENDOR_CALLS_H
 #define CM_TESTS_GPU_VENDOR_CALLS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define VENDOR_CALLS_SYMBOL "test_gpu_vendor_calls"
@@ -17,6 +18,12 @@ struct vendor_calls {
     void (*release_pinned)(void *address);
     void (*copy)(void *dst, const void *src, size_t bytes);
     void (*copy_async_wait)(void *dst, const void *src, size_t bytes);
+    void *(*stream_create)(void);
+    void (*stream_destroy)(void *stream);
+    void (*stream_copy)(void *stream, void *dst, const void *src, size_t bytes);
+    bool (*stream_is_idle)(void *stream);
+    void (*stream_wait)(void *stream);
+    void (*stream_capture)(void *stream, bool begin);
 };
 
 #endif

@@ -18,6 +18,15 @@
     comm_copy_signal(dst, dst, count, src, 1, COMM_SIGNAL_SET, flags)
 #define AGGREGATE(dst, src, count, flags) comm_aggregator_copy(NULL, dst, src, count)
 #define STRIDE(dst, src, count, flags) comm_copy_strided(dst, src, NULL, NULL, NULL, 1, flags)
+#define QUEUE(dst, src, count, flags) comm_copy_on_stream(dst, src, count, flags, NULL)
+#define QUEUE_STRIDE(dst, src, count, flags)                                                       \
+    comm_copy_strided_on_stream(dst, src, NULL, NULL, NULL, 1, flags, NULL)
+#define QUEUE_SIGNAL(dst, src, count, flags)                                                       \
+    comm_copy_signal_on_stream(dst, dst, count, src, 1, COMM_SIGNAL_SET, flags, NULL)
+#define QUEUE_WAIT(dst, src, count, flags) comm_wait_until_on_stream(dst, COMM_EQ, *(src), NULL)
+#define REDUCE(dst, src, count, flags)                                                             \
+    comm_all_reduce(COMM_TEAM_ALL, dst, src, count, COMM_SUM, flags)
+#define DEAL(dst, src, count, flags) comm_all_to_all(COMM_TEAM_ALL, dst, src, count, flags)
 #define GATHER_BY(dst, src, count, flags) comm_copy_gather(dst, dst, NULL, 1, 0, src, count, flags)
 
 struct point {

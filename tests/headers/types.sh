@@ -51,13 +51,19 @@ for language in c c++; do
     refused $language short short -DCALL=ADD
     accepted $language 'volatile long long' int64_t -DCALL=XOR
     refused $language float float -DCALL=XOR
-    accepted $language 'const float' float -DCALL=WAIT
-    refused $language char char -DCALL=WAIT
-    accepted $language 'struct point' 'unsigned long long' -DCALL=SIGNAL
-    refused $language int uint32_t -DCALL=SIGNAL
+    for form in '' QUEUE_; do
+        accepted $language 'const float' float -DCALL=${form}WAIT
+        refused $language char char -DCALL=${form}WAIT
+        accepted $language 'struct point' 'unsigned long long' -DCALL=${form}SIGNAL
+        refused $language int uint32_t -DCALL=${form}SIGNAL
+    done
     accepted $language double 'const signed char' -DCALL=GATHER_BY
     refused $language double double -DCALL=GATHER_BY
-    for call in AGGREGATE STRIDE; do
+    accepted $language 'long double' 'const long double' -DCALL=REDUCE
+    refused $language 'struct point' 'struct point' -DCALL=REDUCE
+    refused $language float double -DCALL=REDUCE
+    refused $language int float -DCALL=DEAL
+    for call in AGGREGATE STRIDE QUEUE QUEUE_STRIDE; do
         accepted $language int 'const int' -DCALL=$call
         refused $language int float -DCALL=$call
     done

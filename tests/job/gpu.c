@@ -57,6 +57,14 @@ START_TEST(a_host_only_program_never_loads_the_runtime) {
 }
 END_TEST
 
+START_TEST(too_many_devices_are_refused) {
+    job_start(1);
+    ck_assert_ptr_null(comm_alloc(1, 1, COMM_GPU));
+    ck_assert_ptr_nonnull(strstr(comm_last_error(), "65 devices are visible, and the limit is 64"));
+    ck_assert_int_eq(comm_finalize(), COMM_OK);
+}
+END_TEST
+
 START_TEST(a_gpu_first_touched_after_init_is_recognised) {
     job_start(1);
     uint64_t *shared = job_allocate(sizeof *shared, COMM_HOST);
@@ -289,6 +297,7 @@ END_TEST
 
 int main(int argc, char **argv) {
     const TTest *const tests[] = {a_host_only_program_never_loads_the_runtime,
+                                  too_many_devices_are_refused,
                                   a_gpu_first_touched_after_init_is_recognised,
                                   a_freed_address_may_return_as_the_other_kind,
                                   two_devices_copy_to_each_other,

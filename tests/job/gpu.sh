@@ -6,6 +6,7 @@
 use_program tests/job/gpu
 use_standin
 passes STANDIN_FORBID_START=1 node:2 a_host_only_program_never_loads_the_runtime
+passes STANDIN_CLAIMED_DEVICES=65 alone too_many_devices_are_refused
 passes node:2 a_gpu_first_touched_after_init_is_recognised
 passes alone a_freed_address_may_return_as_the_other_kind
 passes node:2 two_devices_copy_to_each_other

@@ -24,6 +24,7 @@ static void expect_not_running(int *plain, int *global) {
     handle = 1;
     EXPECT_ERROR(comm_wait_all(&handle, 1), COMM_ERR_STATE);
     EXPECT_ERROR(comm_fence(), COMM_ERR_STATE);
+    EXPECT_ERROR(comm_order(), COMM_ERR_STATE);
     EXPECT_ERROR(comm_barrier(COMM_TEAM_ALL), COMM_ERR_STATE);
     EXPECT_ERROR(comm_team_rank(COMM_TEAM_NODE), COMM_ERR_STATE);
     EXPECT_ERROR(comm_team_size(COMM_TEAM_ALL), COMM_ERR_STATE);

@@ -157,7 +157,7 @@ START_TEST(a_timeout_loses_the_peer_for_good) {
     const pid_t target = stop_the_target();
     if (comm_here() == ORIGIN) {
         EXPECT_ERROR(comm_copy(data, far, bytes, 0), COMM_ERR_TIMEOUT);
-        ck_assert_ptr_nonnull(strstr(comm_last_error(), "locale 1"));
+        ck_assert_ptr_nonnull(strstr(comm_last_error(), "locale 1 is lost: it left a get"));
         pattern_fill(data, bytes, 2);
         ck_assert_int_eq(kill(target, SIGCONT), 0);
         system_sleep(0.3);
@@ -180,6 +180,7 @@ START_TEST(a_barrier_times_out) {
     if (comm_here() == ORIGIN) {
         EXPECT_ERROR(comm_barrier(COMM_TEAM_ALL), COMM_ERR_TIMEOUT);
         ck_assert_ptr_nonnull(strstr(comm_last_error(), "barrier"));
+        ck_assert_ptr_nonnull(strstr(comm_last_error(), "for locale 1"));
         ck_assert_int_eq(kill(target, SIGCONT), 0);
     }
     /* The locales are out of step now, and both must be told so. */

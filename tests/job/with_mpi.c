@@ -4,6 +4,7 @@
 #include "../support/traffic.h"
 
 #include <mpi.h>
+#include <string.h>
 
 #define REQUIRE_MPI(call) REQUIRE((call) == MPI_SUCCESS, "%s failed", #call)
 
@@ -52,6 +53,28 @@ START_TEST(mpi_starts_last_and_ends_last) {
 }
 END_TEST
 
+START_TEST(mpi_starts_first_and_ends_last) {
+    REQUIRE_MPI(MPI_Init(NULL, NULL));
+    job_start(2);
+    copy_to_locales_in_mpi(MPI_COMM_WORLD);
+    ck_assert_int_eq(comm_finalize(), COMM_OK);
+    EXPECT_ERROR(comm_init(), COMM_ERR_STATE);
+    ck_assert_ptr_nonnull(strstr(comm_last_error(), "cannot start again"));
+    REQUIRE_MPI(MPI_Barrier(MPI_COMM_WORLD));
+    REQUIRE_MPI(MPI_Finalize());
+}
+END_TEST
+
+START_TEST(mpi_starts_last_and_ends_first) {
+    job_start(2);
+    REQUIRE_MPI(MPI_Init(NULL, NULL));
+    copy_to_locales_in_mpi(MPI_COMM_WORLD);
+    REQUIRE_MPI(MPI_Finalize());
+    traffic_exchange();
+    ck_assert_int_eq(comm_finalize(), COMM_OK);
+}
+END_TEST
+
 static int gather(const void *mine, void *all, size_t bytes_each, void *context) {
     const MPI_Comm *communicator = context;
     REQUIRE(*communicator != MPI_COMM_NULL, "the exchange was used after comm_init_with");
@@ -94,6 +117,7 @@ END_TEST
 
 int main(int argc, char **argv) {
     const TTest *const tests[] = {mpi_starts_first_and_ends_first, mpi_starts_last_and_ends_last,
+                                  mpi_starts_first_and_ends_last, mpi_starts_last_and_ends_first,
                                   subcommunicators_are_jobs_of_their_own};
     return harness_run_named(argc, argv, tests, COUNT_OF(tests));
 }

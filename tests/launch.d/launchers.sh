@@ -55,11 +55,31 @@ launcher_command() {
         [[ -z $hosts ]] || command+=(--host "$slots")
         ;;
     esac
+    [[ -z ${LAUNCH_KEEP_SURVIVORS-} ]] || keep_survivors
+}
+
+keep_survivors() {
+    case $flavor in
+    orte) command+=(--enable-recovery) ;;
+    prte)
+        command+=(--runtime-options recoverable)
+        # PRRTE does not tell the locales of it.
+        default COMM_PEER_ERRORS on
+        ;;
+    *) skip "${launcher[0]} is not known to keep survivors" ;;
+    esac
 }
 
 # Confines the launcher's own traffic, and that of MPI in a program, to one interface.
 keep_launcher_on() {
-    export OMPI_MCA_oob_tcp_if_include=$1 OMPI_MCA_btl_tcp_if_include=$1 PRTE_MCA_if_include=$1
+    export OMPI_MCA_btl_tcp_if_include=$1
+    # PRRTE's daemons have only that one to talk over, if there are several. Its PMIx would serve
+    # a node's locales on any.
+    if [[ ${flavor-} == prte ]]; then
+        export PMIX_MCA_ptl_base_if_include=lo
+    else
+        export OMPI_MCA_oob_tcp_if_include=$1
+    fi
 }
 
 # Makes the launcher reach other nodes through this program in place of ssh, even inside a batch

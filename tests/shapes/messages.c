@@ -106,6 +106,8 @@ START_TEST(a_shape_on_one_gpu_takes_one_launch_and_one_check) {
     uint32_t *const zeros = system_allocate(ROWS * sizeof *zeros);
     uint32_t *const indices = (uint32_t *)(void *)(memory + 2 * ROWS);
     buffer_move(indices, zeros, ROWS * sizeof *zeros, COMM_GPU);
+    /* The first call after a kernel has waited also asks whether it still does. */
+    REQUIRE_OK(spread(memory, memory + 2 * ROWS + ROWS / 2, 1000));
     long before = test_gpu_runtime_calls();
     REQUIRE_OK(spread(memory, memory + 2 * ROWS + ROWS / 2, 1000));
     ck_assert_int_eq(test_gpu_runtime_calls() - before, 1);

@@ -3,11 +3,17 @@ EXTRA_DIST += tests/standin/describe-runtime.sh tests/standin/env.sh
 if HAVE_HIP
 check_LTLIBRARIES += tests/standin/libamdhip64.la
 tests_standin_libamdhip64_la_SOURCES = \
+	tests/standin/card.c \
+	tests/standin/card.h \
 	tests/standin/copies.c \
+	tests/standin/events.c \
+	tests/standin/graphs.c \
+	tests/standin/grid.h \
 	tests/standin/ipc.c \
 	tests/standin/kernels.c \
 	tests/standin/kernels.h \
 	tests/standin/launches.c \
+	tests/standin/mailbox.c \
 	tests/standin/memory.c \
 	tests/standin/ranges.c \
 	tests/standin/ranges.h \
@@ -16,7 +22,9 @@ tests_standin_libamdhip64_la_SOURCES = \
 	tests/standin/store.c \
 	tests/standin/store.h \
 	tests/standin/streams.c \
-	tests/standin/streams.h
+	tests/standin/streams.h \
+	tests/standin/work.c \
+	tests/standin/work.h
 tests_standin_libamdhip64_la_CPPFLAGS = $(AM_CPPFLAGS) $(HIP_CPPFLAGS)
 # Libtool makes a shared library only if it is given an -rpath. The library must stay loaded,
 # because its worker thread never ends.

@@ -18,8 +18,8 @@ static bool resolve_end(struct end *end, const void *address, size_t bytes) {
         return address != NULL;
     }
     const size_t offset = (size_t)((const char *)address - range.base);
-    *end = (struct end){.contents = range.contents + offset,
-                        .on_device = range.contents != range.base};
+    *end =
+        (struct end){.contents = range.contents + offset, .on_device = range_is_on_device(&range)};
     return bytes <= range.bytes - offset;
 }
 
@@ -37,7 +37,10 @@ static hipError_t plan_copy(struct work *work, bool *pageable, void *dst, const 
         !suits_direction(kind, &to, &from)) {
         return hipErrorInvalidValue;
     }
-    *work = (struct work){.dst = to.contents, .src = from.contents, .bytes = bytes};
+    *work = (struct work){.dst = to.contents,
+                          .src = from.contents,
+                          .bytes = bytes,
+                          .takes_multiprocessor = to.on_device && from.on_device};
     *pageable = to.pageable || from.pageable;
     standin_count_call();
     return hipSuccess;
@@ -51,6 +54,7 @@ static hipError_t plan_fill(struct work *work, void *dst, int value, size_t byte
     *work = (struct work){.dst = to.contents,
                           .value = value,
                           .bytes = bytes,
+                          .takes_multiprocessor = true,
                           .clears_device = to.on_device && value == 0};
     return hipSuccess;
 }

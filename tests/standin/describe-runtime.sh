@@ -29,7 +29,10 @@ symbols)
             names[$(NF - 1)] = names[$(NF - 1)] "    " $NF ";\n"
         }
         END {
-            rest = "    standin_calls_served;\nlocal:\n    *;\n"
+            split("calls_served find_reachable hang_spins hold_library launch wave_width", own)
+            for (i in own)
+                rest = rest "    standin_" own[i] ";\n"
+            rest = rest "local:\n    *;\n"
             for (version in names) {
                 printf "%s {\nglobal:\n%s%s};\n", version, names[version], rest
                 rest = ""

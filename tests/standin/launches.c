@@ -128,11 +128,15 @@ hipError_t hipLaunchKernel(const void *function_address, dim3 numBlocks, dim3 di
     }
     stream_require_own_device(stream);
     bool was_loaded = false;
-    struct work work = {.kernel = load(function_address, &was_loaded)};
+    struct work work = {.kernel = load(function_address, &was_loaded),
+                        .takes_multiprocessor = true};
     if (!was_loaded && stream_is_the_librarys(stream)) {
         standin_abort("%s is loaded only by its launch", work.kernel->name);
     }
     memcpy(&work.argument, args[0], work.kernel->argument_bytes);
+    work.fails = work.kernel->run == kernel_run_helper &&
+                 standin_settings.failing_copy_bytes != 0 &&
+                 work.argument.helper.job.bytes == standin_settings.failing_copy_bytes;
     standin_count_call();
     stream_submit(stream, &work);
     return hipSuccess;

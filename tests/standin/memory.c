@@ -115,6 +115,16 @@ hipError_t hipHostRegister(void *hostPtr, size_t sizeBytes, unsigned int flags) 
     return standin_result(ranges_add(&range) ? hipSuccess : hipErrorHostMemoryAlreadyRegistered);
 }
 
+hipError_t hipHostGetDevicePointer(void **devPtr, void *hstPtr, unsigned int flags) {
+    STANDIN_ENTER();
+    struct range range;
+    if (flags != 0 || !ranges_find(hstPtr, &range) || range_is_on_device(&range)) {
+        return standin_result(hipErrorInvalidValue);
+    }
+    *devPtr = hstPtr;
+    return hipSuccess;
+}
+
 hipError_t hipHostUnregister(void *hostPtr) {
     STANDIN_ENTER();
     streams_finish_all();
@@ -148,7 +158,7 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void
         return standin_result(hipErrorInvalidValue);
     }
 
-    const bool on_host = range.contents == range.base;
+    const bool on_host = !range_is_on_device(&range);
     *attributes = (hipPointerAttribute_t){.device = range.device,
                                           .devicePointer = (void *)ptr,
                                           .hostPointer = on_host ? (void *)ptr : NULL,

@@ -18,13 +18,21 @@ struct range {
     enum range_kind kind;
     int device;
     /* The address that the program sees, and where the bytes are. For memory on a device they
-     * differ, and `base` is inaccessible. */
+     * differ, and `base` is inaccessible unless a kernel of the program runs. */
     char *base;
     char *contents;
     size_t bytes;
     /* Of device and imported memory, in the file of the process that allocated it. */
     off_t file_offset;
 };
+
+static inline bool range_is_on_device(const struct range *range) {
+    return range->kind == RANGE_DEVICE || range->kind == RANGE_IMPORTED;
+}
+
+/* These bracket each kernel of the program, which uses GPU memory by its `base`. */
+void ranges_admit_kernel(void);
+void ranges_dismiss_kernel(void);
 
 /* False when it overlaps a known range. */
 bool ranges_add(const struct range *range);

@@ -1,16 +1,25 @@
 /* Settings, errors and devices. */
 #include "standin.h"
 
+#include "grid.h"
+
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define DEFAULT_DELAY_US 30
+#define DEFAULT_RESIDENT_BLOCKS 4
+#define MOST_RESIDENT_BLOCKS 1024
+#define DEFAULT_HANG_SPINS 50000
+/* The emulator's clock counts nanoseconds. */
+#define CLOCK_KHZ 1000000
 
 struct standin_settings standin_settings;
 
@@ -51,12 +60,25 @@ static uint64_t number_setting(const char *name, uint64_t otherwise) {
 
 static void read_settings(void) {
     const char *const refused = text_setting("STANDIN_REFUSE_IPC");
+    const uint64_t width = number_setting("STANDIN_WAVE_WIDTH", 64);
+    const uint64_t blocks = number_setting("STANDIN_RESIDENT_BLOCKS", DEFAULT_RESIDENT_BLOCKS);
+    if (width != 32 && width != 64) {
+        standin_abort("STANDIN_WAVE_WIDTH is neither 32 nor 64");
+    }
+    if (blocks == 0 || blocks > MOST_RESIDENT_BLOCKS) {
+        standin_abort("STANDIN_RESIDENT_BLOCKS is not from 1 to %d", MOST_RESIDENT_BLOCKS);
+    }
     standin_settings = (struct standin_settings){
         .refuse_export = strcmp(refused, "export") == 0,
         .refuse_open = strcmp(refused, "open") == 0,
+        .claimed_devices = (int)number_setting("STANDIN_CLAIMED_DEVICES", STANDIN_DEVICES),
         .peer_access = number_setting("STANDIN_NO_PEER_ACCESS", 0) == 0,
         .failing_copy_bytes = number_setting("STANDIN_FAIL_COPY_BYTES", 0),
         .delay_ns = number_setting("STANDIN_COPY_DELAY_US", DEFAULT_DELAY_US) * 1000,
+        .wave_width = (int)width,
+        .resident_blocks = blocks,
+        .lazy_loading = number_setting("STANDIN_LAZY_LOADING", 0) != 0,
+        .hang_spins = number_setting("STANDIN_HANG_SPINS", DEFAULT_HANG_SPINS),
     };
     if (refused[0] != '\0' && !standin_settings.refuse_export && !standin_settings.refuse_open) {
         standin_abort("STANDIN_REFUSE_IPC=%s is neither export nor open", refused);
@@ -79,6 +101,27 @@ hipError_t standin_result(hipError_t error) {
         last_error = error;
     }
     return error;
+}
+
+pthread_t standin_start_thread(void *(*run)(void *), void *argument) {
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, argument) != 0) {
+        standin_abort("cannot start a thread");
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return thread;
+}
+
+uint64_t standin_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
 int standin_current_device(void) {
@@ -123,6 +166,8 @@ const char *hipGetErrorString(hipError_t hipError) {
         return "invalid argument";
     case hipErrorOutOfMemory:
         return "out of memory";
+    case hipErrorInvalidConfiguration:
+        return "invalid launch configuration";
     case hipErrorInvalidDevice:
         return "no such device";
     case hipErrorInvalidContext:
@@ -154,7 +199,7 @@ const char *hipGetErrorString(hipError_t hipError) {
 
 hipError_t hipGetDeviceCount(int *count) {
     STANDIN_ENTER();
-    *count = STANDIN_DEVICES;
+    *count = standin_settings.claimed_devices;
     return hipSuccess;
 }
 
@@ -178,8 +223,39 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId) {
     if (!is_device(deviceId)) {
         return standin_result(hipErrorInvalidDevice);
     }
-    *prop = (hipDeviceProp_t){.name = "stand-in", .pciBusID = deviceId + 1};
+    *prop = (hipDeviceProp_t){.name = "stand-in",
+                              .pciBusID = deviceId + 1,
+                              .warpSize = standin_settings.wave_width,
+                              .multiProcessorCount = (int)standin_settings.resident_blocks,
+                              .maxThreadsPerBlock = STANDIN_BLOCK_THREADS,
+                              .maxThreadsPerMultiProcessor = STANDIN_BLOCK_THREADS,
+                              .sharedMemPerBlock = STANDIN_SHARED_BYTES,
+                              .clockRate = CLOCK_KHZ};
     return hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int *pi, hipDeviceAttribute_t attr, int deviceId) {
+    hipDeviceProp_t properties;
+    const hipError_t error = hipGetDeviceProperties(&properties, deviceId);
+    if (error != hipSuccess) {
+        return error;
+    }
+    switch (attr) {
+    case hipDeviceAttributeWarpSize:
+        *pi = properties.warpSize;
+        return hipSuccess;
+    case hipDeviceAttributeMultiprocessorCount:
+        *pi = properties.multiProcessorCount;
+        return hipSuccess;
+    case hipDeviceAttributeMaxThreadsPerBlock:
+        *pi = properties.maxThreadsPerBlock;
+        return hipSuccess;
+    case hipDeviceAttributeClockRate:
+        *pi = properties.clockRate;
+        return hipSuccess;
+    default:
+        return standin_result(hipErrorInvalidValue);
+    }
 }
 
 hipError_t hipDeviceCanAccessPeer(int *canAccessPeer, int deviceId, int peerDeviceId) {
@@ -189,6 +265,15 @@ hipError_t hipDeviceCanAccessPeer(int *canAccessPeer, int deviceId, int peerDevi
     }
     *canAccessPeer = standin_settings.peer_access && deviceId != peerDeviceId;
     return hipSuccess;
+}
+
+hipError_t hipDeviceGetP2PAttribute(int *value, hipDeviceP2PAttr attr, int srcDevice,
+                                    int dstDevice) {
+    STANDIN_ENTER();
+    if (attr != hipDevP2PAttrNativeAtomicSupported) {
+        return standin_result(hipErrorInvalidValue);
+    }
+    return hipDeviceCanAccessPeer(value, srcDevice, dstDevice);
 }
 
 hipError_t hipDeviceEnablePeerAccess(int peerDeviceId, unsigned int flags) {

@@ -1,23 +1,21 @@
 /* Work is done by whichever thread polls or waits once it is due. A worker does what nobody asks
- * after; it naps instead of being woken for each copy, which would cost two context switches. */
+ * after; it naps instead of being woken for each copy, which would cost two context switches.
+ * A stream that has had a grid of the program's has a thread of its own, to wait for those. */
 #include "streams.h"
+
+#include "card.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/queue.h>
 #include <time.h>
-#include <unistd.h>
 
-#define NS_PER_SECOND 1000000000U
 #define NAP_NS 1000000U
 /* A shorter sleep would mostly be the timer's slack. */
 #define SHORTEST_SLEEP_NS 200000U
-/* The most that one poll does, so that polls return promptly and large copies land in parts. */
-#define SLICE_BYTES ((size_t)1 << 20)
+/* How soon a kernel that is waiting runs again. */
+#define GATE_TURN_NS 10000U
 #define HIGHEST_PRIORITY (-1)
 #define LOWEST_PRIORITY 1
 
@@ -38,6 +36,10 @@ struct ihipStream_t {
     /* A thread is working on the head of the queue, without the lock. */
     bool running;
     hipError_t unreported;
+    bool has_runner;
+    bool destroyed;
+    pthread_t runner;
+    pthread_cond_t given_work;
 };
 
 /* Which streams a wait is for, relative to a given one. */
@@ -55,12 +57,7 @@ static LIST_HEAD(, ihipStream_t) streams;
 static struct ihipStream_t null_streams[STANDIN_DEVICES];
 static uint64_t last_ticket;
 static size_t pending_count;
-
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
+static bool library_held;
 
 static void pause_unlocked(uint64_t ns) {
     pthread_mutex_unlock(&lock);
@@ -75,6 +72,7 @@ static void pause_unlocked(uint64_t ns) {
 
 static void enlist(hipStream_t stream) {
     STAILQ_INIT(&stream->queue);
+    pthread_cond_init(&stream->given_work, NULL);
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&streams, stream, link);
     pthread_mutex_unlock(&lock);
@@ -91,102 +89,6 @@ static hipStream_t resolve(hipStream_t stream) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_null_streams);
     return stream != NULL ? stream : &null_streams[standin_current_device()];
-}
-
-/* Holes read as zeros, so clearing gigabytes of device memory takes none of the host's. */
-static bool punch_hole(char *start, size_t bytes) {
-    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    return bytes >= SLICE_BYTES && ((uintptr_t)start | bytes) % page_bytes == 0 &&
-           madvise(start, bytes, MADV_REMOVE) == 0;
-}
-
-static void do_part(struct work *work, size_t bytes) {
-    if (work->src != NULL) {
-        memmove(work->dst, work->src, bytes);
-        work->src += bytes;
-    } else if (!work->clears_device || !punch_hole(work->dst, bytes)) {
-        memset(work->dst, work->value, bytes);
-    }
-    work->dst += bytes;
-    work->bytes -= bytes;
-}
-
-/* Does one slice of the work that was due at `time_ns`, if there is any. Drops the lock meanwhile;
- * the stream outlives that, because the work stays queued until it is done. */
-static bool advance(hipStream_t stream, uint64_t time_ns) {
-    size_t budget = SLICE_BYTES;
-    bool progressed = false;
-    while (budget > 0 && !stream->running) {
-        struct pending *const head = STAILQ_FIRST(&stream->queue);
-        if (head == NULL || head->due_ns > time_ns) {
-            break;
-        }
-        if (head->rest.fails) {
-            stream->unreported = hipErrorIllegalAddress;
-        } else {
-            const size_t bytes = head->rest.bytes < budget ? head->rest.bytes : budget;
-            budget -= bytes;
-            stream->running = true;
-            pthread_mutex_unlock(&lock);
-            if (head->rest.kernel != NULL) {
-                kernel_run(head->rest.kernel, stream->device, &head->rest.argument);
-            } else {
-                do_part(&head->rest, bytes);
-            }
-            pthread_mutex_lock(&lock);
-            stream->running = false;
-        }
-        if (head->rest.fails || head->rest.bytes == 0) {
-            STAILQ_REMOVE_HEAD(&stream->queue, link);
-            pending_count--;
-            free(head);
-        }
-        progressed = true;
-    }
-    if (progressed) {
-        pthread_cond_broadcast(&advanced);
-    }
-    return progressed;
-}
-
-static bool advance_neglected(void) {
-    const uint64_t time_ns = now_ns() - NAP_NS / 2;
-    bool progressed = false;
-    hipStream_t stream = NULL;
-    LIST_FOREACH (stream, &streams, link) {
-        progressed = advance(stream, time_ns) || progressed;
-    }
-    return progressed;
-}
-
-static void *run_worker(void *unused) {
-    (void)unused;
-    pthread_mutex_lock(&lock);
-    for (;;) {
-        if (advance_neglected()) {
-            continue;
-        }
-        const uint64_t seen = last_ticket;
-        pause_unlocked(NAP_NS);
-        while (pending_count == 0 && last_ticket == seen) {
-            pthread_cond_wait(&submitted, &lock);
-        }
-    }
-    return NULL;
-}
-
-static void start_worker(void) {
-    /* The program's signals are not for this thread. */
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t worker;
-    if (pthread_create(&worker, NULL, run_worker, NULL) != 0) {
-        standin_abort("cannot start the worker thread");
-    }
-    pthread_detach(worker);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static bool is_in_scope(hipStream_t stream, enum scope scope, hipStream_t given) {
@@ -214,20 +116,139 @@ static hipStream_t find_unfinished(enum scope scope, hipStream_t given, uint64_t
     return stream;
 }
 
+/* The stream whose work must come before the first of this one, if any. A null stream and the
+ * blocking streams of its device take turns. */
+static hipStream_t find_predecessor(hipStream_t stream, uint64_t ticket,
+                                    struct stream_place after) {
+    hipStream_t null_stream = &null_streams[stream->device];
+    hipStream_t found = NULL;
+    if (stream->blocking) {
+        found = find_unfinished(stream == null_stream ? SCOPE_BLOCKING : SCOPE_STREAM, null_stream,
+                                ticket - 1);
+    }
+    return found != NULL ? found : find_unfinished(SCOPE_STREAM, after.stream, after.ticket);
+}
+
+static bool is_held_back(hipStream_t stream, const struct work *work) {
+    if (stream->prioritised &&
+        (library_held || (standin_settings.lazy_loading && card_is_busy(stream->device)))) {
+        return true;
+    }
+    return work->takes_multiprocessor && card_is_full(stream->device);
+}
+
+static bool can_start(hipStream_t stream, const struct pending *head) {
+    return !is_held_back(stream, &head->rest) &&
+           find_predecessor(stream, head->ticket, head->rest.after) == NULL &&
+           (head->rest.grid == NULL || pthread_equal(pthread_self(), stream->runner));
+}
+
+/* Does one slice of the work that was due at `time_ns`, if any can start. Drops the lock meanwhile;
+ * the stream outlives that, because the work stays queued until it is done. */
+static bool advance(hipStream_t stream, uint64_t time_ns) {
+    size_t budget = SLICE_BYTES;
+    bool progressed = false;
+    while (budget > 0 && !stream->running) {
+        struct pending *const head = STAILQ_FIRST(&stream->queue);
+        if (head == NULL || head->due_ns > time_ns || !can_start(stream, head)) {
+            break;
+        }
+        bool waiting = false;
+        if (head->rest.fails) {
+            stream->unreported = hipErrorIllegalAddress;
+        } else {
+            const size_t bytes = head->rest.bytes < budget ? head->rest.bytes : budget;
+            budget -= bytes;
+            stream->running = true;
+            pthread_mutex_unlock(&lock);
+            waiting = !work_do(&head->rest, stream->device, bytes);
+            pthread_mutex_lock(&lock);
+            stream->running = false;
+        }
+        if (waiting) {
+            /* It is resident now. */
+            head->rest.takes_multiprocessor = false;
+            head->due_ns = standin_now_ns() + GATE_TURN_NS;
+        } else if (head->rest.fails || head->rest.bytes == 0) {
+            STAILQ_REMOVE_HEAD(&stream->queue, link);
+            pending_count--;
+            free(head);
+        }
+        progressed = true;
+        pthread_cond_broadcast(&advanced);
+    }
+    return progressed;
+}
+
+/* Does some of what a stream's first work is waiting for, or waits a little. */
+static void push_on(hipStream_t stream) {
+    const struct pending *const head = STAILQ_FIRST(&stream->queue);
+    hipStream_t predecessor = find_predecessor(stream, head->ticket, head->rest.after);
+    const uint64_t time_ns = standin_now_ns();
+    if (predecessor != NULL) {
+        push_on(predecessor);
+    } else if (head->due_ns > time_ns) {
+        pause_unlocked(head->due_ns - time_ns);
+    } else if (!advance(stream, time_ns)) {
+        pthread_cond_wait(&advanced, &lock);
+    }
+}
+
+static void *run_runner(void *argument) {
+    hipStream_t stream = argument;
+    pthread_mutex_lock(&lock);
+    while (!stream->destroyed) {
+        if (STAILQ_EMPTY(&stream->queue)) {
+            pthread_cond_wait(&stream->given_work, &lock);
+        } else {
+            push_on(stream);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+static bool advance_neglected(void) {
+    const uint64_t time_ns = standin_now_ns() - NAP_NS / 2;
+    bool progressed = false;
+    hipStream_t stream = NULL;
+    LIST_FOREACH (stream, &streams, link) {
+        progressed = advance(stream, time_ns) || progressed;
+    }
+    return progressed;
+}
+
+static void *run_worker(void *unused) {
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        if (advance_neglected()) {
+            continue;
+        }
+        const uint64_t seen = last_ticket;
+        pause_unlocked(NAP_NS);
+        while (pending_count == 0 && last_ticket == seen) {
+            pthread_cond_wait(&submitted, &lock);
+        }
+    }
+    return NULL;
+}
+
+static void start_worker(void) {
+    pthread_detach(standin_start_thread(run_worker, NULL));
+}
+
+static void finish_up_to(enum scope scope, hipStream_t given, uint64_t ticket) {
+    for (hipStream_t stream = find_unfinished(scope, given, ticket); stream != NULL;
+         stream = find_unfinished(scope, given, ticket)) {
+        push_on(stream);
+    }
+}
+
 /* Later work is left out, so that other threads cannot prolong the wait for ever. */
 static void finish(enum scope scope, hipStream_t given) {
     pthread_mutex_lock(&lock);
-    const uint64_t ticket = last_ticket;
-    for (hipStream_t stream = find_unfinished(scope, given, ticket); stream != NULL;
-         stream = find_unfinished(scope, given, ticket)) {
-        const uint64_t due_ns = STAILQ_FIRST(&stream->queue)->due_ns;
-        const uint64_t time_ns = now_ns();
-        if (stream->running) {
-            pthread_cond_wait(&advanced, &lock);
-        } else if (!advance(stream, time_ns)) {
-            pause_unlocked(due_ns - time_ns);
-        }
-    }
+    finish_up_to(scope, given, last_ticket);
     pthread_mutex_unlock(&lock);
 }
 
@@ -235,20 +256,22 @@ static void finish_stream(hipStream_t stream) {
     finish(stream == &null_streams[stream->device] ? SCOPE_BLOCKING : SCOPE_STREAM, stream);
 }
 
-/* Keeps the order between a null stream and the blocking streams of its device. */
-static void await_turn(hipStream_t stream) {
-    hipStream_t null_stream = &null_streams[stream->device];
-    if (stream == null_stream) {
-        finish(SCOPE_BLOCKING, stream);
-    } else if (stream->blocking) {
-        finish(SCOPE_STREAM, null_stream);
-    }
-}
-
 static hipError_t take_failure(hipStream_t stream) {
     const hipError_t error = stream->unreported;
     stream->unreported = hipSuccess;
     return error;
+}
+
+void standin_hold_library(bool held) {
+    pthread_mutex_lock(&lock);
+    library_held = held;
+    pthread_cond_broadcast(&advanced);
+    pthread_mutex_unlock(&lock);
+}
+
+int hipGetStreamDeviceId(hipStream_t stream) {
+    STANDIN_ENTER();
+    return stream_device(stream);
 }
 
 bool stream_is_the_librarys(hipStream_t stream) {
@@ -266,31 +289,68 @@ void stream_require_own_device(hipStream_t stream) {
     }
 }
 
-void stream_submit(hipStream_t stream, const struct work *work) {
+struct stream_place stream_submit(hipStream_t stream, const struct work *work) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_worker);
     stream = resolve(stream);
-    await_turn(stream);
 
     struct pending *const pending = malloc(sizeof *pending);
     if (pending == NULL) {
         standin_abort("no memory to queue a copy");
     }
     pthread_mutex_lock(&lock);
+    const struct stream_place place = {.stream = stream, .ticket = ++last_ticket};
+    /* Waking the threads that run a grid is delay enough. */
+    const uint64_t delay_ns = work->grid != NULL ? 0 : standin_settings.delay_ns;
     *pending = (struct pending){
-        .rest = *work, .due_ns = now_ns() + standin_settings.delay_ns, .ticket = ++last_ticket};
+        .rest = *work, .due_ns = standin_now_ns() + delay_ns, .ticket = place.ticket};
     STAILQ_INSERT_TAIL(&stream->queue, pending, link);
     pending_count++;
+    if (work->grid != NULL && !stream->has_runner) {
+        stream->runner = standin_start_thread(run_runner, stream);
+        stream->has_runner = true;
+    }
+    pthread_cond_signal(&stream->given_work);
     pthread_mutex_unlock(&lock);
     pthread_cond_signal(&submitted);
+    return place;
 }
 
 void stream_perform(hipStream_t stream, const struct work *work) {
     stream = resolve(stream);
-    await_turn(stream);
-    finish(SCOPE_STREAM, stream);
+    finish_stream(stream);
+    if (stream->blocking) {
+        finish(SCOPE_STREAM, &null_streams[stream->device]);
+    }
+    pthread_mutex_lock(&lock);
+    while (is_held_back(stream, work)) {
+        pthread_cond_wait(&advanced, &lock);
+    }
+    pthread_mutex_unlock(&lock);
     struct work whole = *work;
-    do_part(&whole, whole.bytes);
+    work_do(&whole, stream->device, whole.bytes);
+}
+
+bool stream_has_passed(struct stream_place place) {
+    pthread_mutex_lock(&lock);
+    hipStream_t stream = find_unfinished(SCOPE_STREAM, place.stream, place.ticket);
+    if (stream != NULL && advance(stream, standin_now_ns())) {
+        stream = find_unfinished(SCOPE_STREAM, place.stream, place.ticket);
+    }
+    pthread_mutex_unlock(&lock);
+    return stream == NULL;
+}
+
+void stream_await(struct stream_place place) {
+    pthread_mutex_lock(&lock);
+    finish_up_to(SCOPE_STREAM, place.stream, place.ticket);
+    pthread_mutex_unlock(&lock);
+}
+
+void streams_notice_room(void) {
+    pthread_mutex_lock(&lock);
+    pthread_cond_broadcast(&advanced);
+    pthread_mutex_unlock(&lock);
 }
 
 void streams_finish_all(void) {
@@ -339,7 +399,14 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
     finish(SCOPE_STREAM, stream);
     pthread_mutex_lock(&lock);
     LIST_REMOVE(stream, link);
+    stream->destroyed = true;
+    pthread_cond_signal(&stream->given_work);
+    pthread_cond_broadcast(&advanced);
     pthread_mutex_unlock(&lock);
+    if (stream->has_runner) {
+        pthread_join(stream->runner, NULL);
+    }
+    pthread_cond_destroy(&stream->given_work);
     free(stream);
     return hipSuccess;
 }
@@ -352,7 +419,7 @@ hipError_t hipStreamQuery(hipStream_t stream) {
         /* A launcher may have bound that thread to this one's core. */
         pause_unlocked(0);
     }
-    advance(stream, now_ns());
+    advance(stream, standin_now_ns());
     const hipError_t error = STAILQ_EMPTY(&stream->queue) ? take_failure(stream) : hipErrorNotReady;
     pthread_mutex_unlock(&lock);
     return standin_result(error);

@@ -4,6 +4,10 @@
 
 #include <communication.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The call gives `error`, or any error if that is ANY_ERROR, and prints one line that names it. */
 #define EXPECT_ERROR(call, error)                                                                  \
     (capture_begin(), capture_expect_error((call), (error), __FILE__, __LINE__))
@@ -25,5 +29,9 @@ void capture_expect_error(comm_status_t status, comm_status_t expected, const ch
 
 /* How often `part` occurs in `text`. */
 int capture_count(const char *text, const char *part);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -46,5 +50,9 @@ int harness_run_named(int argc, char **argv, const TTest *const tests[], size_t 
 
 /* Prints why the test cannot run here, and makes harness_run_named return HARNESS_SKIPPED. */
 void harness_skip(const char *reason);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

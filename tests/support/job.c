@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "system.h"
+
 void job_start(int minimum_locales) {
     REQUIRE_OK(comm_init());
     harness_set_locale(comm_here());
@@ -46,4 +48,9 @@ bool job_everywhere(bool condition) {
 
 void job_signal(uint64_t *word, int locale, uint64_t value) {
     REQUIRE_OK(comm_copy(comm_on(word, locale), &value, 1, COMM_UNCACHED));
+}
+
+uint64_t job_prompt_ticks_since(double start) {
+    const double shortest_tick = 250e-6;
+    return (uint64_t)((system_seconds() - start) / shortest_tick);
 }

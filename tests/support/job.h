@@ -7,6 +7,10 @@
 
 #include "harness.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define BARRIER() REQUIRE_OK(comm_barrier(COMM_TEAM_ALL))
 
 /* Starts the library, and requires at least this many locales. */
@@ -28,5 +32,13 @@ void *job_allocate(size_t bytes, comm_memory_t where);
 
 /* Sets a word that its owner awaits with system_await. It completes nothing else. */
 void job_signal(uint64_t *word, int locale, uint64_t value);
+
+/* How often a timer may have sent prompt operations since a time of system_seconds. However well
+ * they are batched, a slow stream takes that many more messages. */
+uint64_t job_prompt_ticks_since(double start);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

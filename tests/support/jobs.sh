@@ -19,9 +19,48 @@ use_standin() {
     . "${top_srcdir:?}/tests/standin/env.sh"
 }
 
+# use_emulator PROGRAM WAVE-WIDTH
+# Like use_program, for one with kernels (tests/emulator/kernels.mk). They run on the stand-in.
+use_emulator() {
+    [[ ${HAVE_EMULATOR-} == 1 ]] || skip_all "the emulator needs a build with HIP and g++ on x86-64"
+    use_standin
+    export STANDIN_WAVE_WIDTH=$2
+    use_program "$1-emulated"
+}
+
+# use_card PROGRAM
+# The same, for this machine's GPU. A script uses either this or the stand-in.
+use_card() {
+    if [[ ${HAVE_HIP-} == 1 && -e /dev/kfd ]]; then
+        export COMM_GPU_RUNTIME=hip
+        use_program "$1-hipcc"
+    elif [[ ${HAVE_CUDA-} == 1 && -e /dev/nvidiactl ]]; then
+        export COMM_GPU_RUNTIME=cuda
+        use_program "$1-nvcc"
+    else
+        skip_all "there is no GPU that $1 was built for"
+    fi
+}
+
+# For a program that has the library linked into it, and so looks for the GPU module beside itself.
+bring_module() {
+    folder=$(mktemp -d "$program.XXXXXX")
+    trap 'rm -r "$folder"' EXIT
+    cp "$program" "${top_builddir:?}/.libs/communication_hip.so" "$folder"
+    program=$folder/${program##*/}
+}
+
 # For the jobs that follow. A finalize that fails frees nothing, since peers may still be using it.
 expect_failed_finalize() {
     export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+}
+
+is_under_slurm() {
+    [[ $("${top_srcdir:?}/tests/launch" --which) == *srun* ]]
+}
+
+is_sanitized() {
+    [[ ${CFLAGS-} == *-fsanitize=* ]]
 }
 
 skip_all() {
@@ -37,7 +76,7 @@ fail() {
 # start [NAME=VALUE]... PLACEMENT [ARGUMENT...]
 start() {
     local options=(--timeout "${TEST_JOB_TIMEOUT:-300}") name
-    for name in TEST_TIMEOUT TEST_SEED "${!STANDIN_@}"; do
+    for name in TEST_TIMEOUT TEST_SEED TEST_GUARDED "${!STANDIN_@}"; do
         [[ ! -v $name ]] || options+=(--env "$name=${!name}")
     done
     while [[ $1 == *=* ]]; do
@@ -72,6 +111,8 @@ ends_with() {
         return
     elif [[ $expected == failure ]]; then
         ((status != 0 && status != 124)) || fail "$* gave status $status"
+    elif ((expected != 0 && (status == 137 || status == 143))) && is_under_slurm; then
+        echo "srun gives the highest status, which is that of a locale that it has ended"
     else
         ((status == expected)) || fail "$* gave status $status, not $expected"
     fi

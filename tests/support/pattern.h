@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define EXPECT_BYTES(actual, expected, bytes)                                                      \
     pattern_expect_bytes((actual), (expected), (bytes), __FILE__, __LINE__)
 #define EXPECT_PATTERN(actual, bytes, seed)                                                        \
@@ -25,5 +29,9 @@ void pattern_expect(const void *actual, size_t bytes, uint64_t seed, const char 
 void pattern_expect_zeros(const void *actual, size_t bytes, const char *file, int line);
 void pattern_expect_bytes(const void *actual, const void *expected, size_t bytes, const char *file,
                           int line);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

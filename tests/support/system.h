@@ -7,6 +7,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 double system_seconds(void);
 void system_sleep(double seconds);
 
@@ -32,5 +36,9 @@ void system_await_stopped(pid_t process);
 size_t system_memory(const char *field);
 
 size_t system_installed_memory(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

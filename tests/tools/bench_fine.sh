@@ -14,7 +14,11 @@ workloads() {
 
 workloads ours 0 random-{put,get,add,compare-exchange,mix}:65536 {gather,histogram}:65536 \
     {fetch-add,ping-pong}:8 {column,face}:2048 cached-{reads,writes,get,put}:4096 \
-    cached-misses:8388608
+    cached-misses:8388608 barrier:8 {all-reduce,broadcast,all-to-all}{,-malloc}:65536
+
+workloads ours 0 threads-{2,4}-{unordered,put}:131072
+lines 4 out '^time threads-[^ ]* one-thread [0-9]'
+workloads ours 1 threads-{2,4}-words:4096
 
 if [[ ${HAVE_MPI-} == 1 ]]; then
     # The peer's program has none of our code, and Open MPI leaks.

@@ -3,7 +3,7 @@
 # shellcheck source=tests/tools/common.sh
 . "${top_srcdir:?}/tests/tools/common.sh"
 
-quick=("$comm_bench" --time 2ms --sizes '1,8,5000,1M')
+quick=("$comm_bench" --time 2ms --progress never --sizes '1,8,5000,1M')
 
 run 0 "$launch" alone "${quick[@]}"
 once out '^route +local +remote +peer +operation +size +latency/us +MB/s +copies/s$'

@@ -38,6 +38,7 @@ refused '--sizes: more than' --sizes "$(seq -s, 300)"
 refused '--sizes: an item is too long' --sizes "$(seq -s '' 100)"
 for time in '' 0 -1 soon inf '5 parsecs' 61min; do
     refused --time --time "$time"
+    refused --progress --progress "$time"
 done
 refused "--routes: 'pigeon' is not one of memcpy, .*network" --routes memcpy,pigeon
 refused "--operations: 'swap' is not one of put, get" -o swap

@@ -1,4 +1,4 @@
-/* A transport that delays and reorders what is sent over UCX. */
+/* A transport that delays and reorders messages, puts and gets. */
 #ifndef TESTS_UNIT_SHUFFLE_H
 #define TESTS_UNIT_SHUFFLE_H
 
@@ -7,7 +7,8 @@
 /* Call before comm_init. */
 void shuffle_install(unsigned seed);
 
-/* How many messages have left before one that was sent earlier. Call after comm_finalize. */
+/* How many were held back, and how many left before an earlier one. Call after comm_finalize. */
+uint64_t shuffle_delays(void);
 uint64_t shuffle_overtakings(void);
 
 #endif

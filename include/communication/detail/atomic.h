@@ -8,49 +8,6 @@
  * faster in a batch, which prefetches. */
 #define COMM_DETAIL_BATCHED_REGION_BYTES (UINT64_C(17) << 20)
 
-COMM_DETAIL_INLINE int communication_type_is_real(comm_type_t type) {
-    return type == COMM_TYPE_FLOAT || type == COMM_TYPE_DOUBLE;
-}
-
-COMM_DETAIL_INLINE double communication_real_of(comm_type_t type, uint64_t bits) {
-    const uint32_t low = COMM_DETAIL_CONVERT(uint32_t, bits);
-    float narrow = 0;
-    double wide = 0;
-    __builtin_memcpy(&narrow, &low, sizeof narrow);
-    __builtin_memcpy(&wide, &bits, sizeof wide);
-    return type == COMM_TYPE_FLOAT ? COMM_DETAIL_CONVERT(double, narrow) : wide;
-}
-
-COMM_DETAIL_INLINE uint64_t communication_bits_of_real(comm_type_t type, double wide) {
-    const float narrow = COMM_DETAIL_CONVERT(float, wide);
-    return type == COMM_TYPE_FLOAT ? communication_word_read(COMM_DETAIL_NUMBER(&narrow), 4)
-                                   : communication_word_read(COMM_DETAIL_NUMBER(&wide), 8);
-}
-
-COMM_DETAIL_INLINE int communication_is_less(comm_type_t type, uint64_t a, uint64_t b) {
-    /* Flipping the sign bit orders signed numbers as unsigned ones. */
-    const uint64_t sign = type == COMM_TYPE_INT64   ? UINT64_C(1) << 63
-                          : type == COMM_TYPE_INT32 ? UINT64_C(1) << 31
-                                                    : 0;
-    return communication_type_is_real(type)
-               ? communication_real_of(type, a) < communication_real_of(type, b)
-               : (a ^ sign) < (b ^ sign);
-}
-
-/* The new value, for the operations that no instruction does. */
-COMM_DETAIL_INLINE uint64_t communication_atomic_combine(comm_atomic_t operation, comm_type_t type,
-                                                         uint64_t old, uint64_t operand) {
-    if (operation == COMM_ATOMIC_MIN) {
-        return communication_is_less(type, operand, old) ? operand : old;
-    }
-    if (operation == COMM_ATOMIC_MAX) {
-        return communication_is_less(type, old, operand) ? operand : old;
-    }
-    const double a = communication_real_of(type, old);
-    const double b = communication_real_of(type, operand);
-    return communication_bits_of_real(type, operation == COMM_ATOMIC_ADD ? a + b : a - b);
-}
-
 #define COMM_DETAIL_DEFINE_APPLY(bits)                                                             \
     COMM_DETAIL_INLINE uint64_t communication_atomic_apply##bits(                                  \
         comm_atomic_t operation, comm_type_t type, uint##bits##_t *word, uint##bits##_t operand,   \
@@ -109,12 +66,6 @@ COMM_DETAIL_INLINE uint64_t communication_atomic_apply(comm_atomic_t operation, 
                                               COMM_DETAIL_POINTER(uint32_t *, address),
                                               COMM_DETAIL_CONVERT(uint32_t, operand),
                                               COMM_DETAIL_CONVERT(uint32_t, expected), relaxed);
-}
-
-COMM_DETAIL_INLINE int communication_atomic_flags_valid(comm_flags_t flags) {
-    const comm_flags_t ordering = flags & (COMM_ACQUIRE | COMM_RELEASE);
-    return communication_copy_flags_valid(flags & ~(ordering | COMM_RELAXED)) &&
-           (ordering == 0 || (flags & (COMM_RELAXED | COMM_UNORDERED)) == 0);
 }
 
 COMM_DETAIL_INLINE int communication_window_is_large(uint64_t address) {

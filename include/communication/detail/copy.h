@@ -4,11 +4,6 @@
 
 #include <communication/detail/lanes.h>
 
-COMM_DETAIL_INLINE int communication_copy_flags_valid(comm_flags_t flags) {
-    return (flags & ~(COMM_CACHED | COMM_UNCACHED | COMM_NONBLOCKING | COMM_UNORDERED)) == 0 &&
-           (flags & (COMM_CACHED | COMM_UNCACHED)) != (COMM_CACHED | COMM_UNCACHED);
-}
-
 /* Makes the copy if both ends are mapped host memory. That keeps the promise of every flag. */
 COMM_DETAIL_INLINE int communication_inline_direct(uintptr_t dst, uintptr_t src, size_t bytes) {
     uintptr_t to = 0;

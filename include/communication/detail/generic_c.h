@@ -130,7 +130,7 @@
 #define COMM_DETAIL_OR_TARGET(old, target)                                                         \
     _Generic(((void)0, (old)), void * : (target), int : (target), default : (old))
 
-#define COMM_DETAIL_ATOMIC(operation, target, operand, expected, old, flags)                       \
+#define COMM_DETAIL_ATOMIC_CALL(operation, target, operand, expected, old, flags)                  \
     ((void)COMM_DETAIL_ELEMENT_SIZE(target, COMM_DETAIL_OR_TARGET(old, target)),                   \
      COMM_DETAIL_REQUIRE((operation) < COMM_ATOMIC_AND || COMM_DETAIL_INTEGER_CLASS(*(target)),    \
                          "a bitwise operation needs an integer"),                                  \
@@ -140,13 +140,13 @@
                                  (flags), COMM_DETAIL_SITE))
 
 #define COMM_DETAIL_UPDATE(operation, target, value, old, flags)                                   \
-    COMM_DETAIL_ATOMIC(operation, target, value, 0, old, flags)
+    COMM_DETAIL_ATOMIC_CALL(operation, target, value, 0, old, flags)
 #define comm_atomic_compare_exchange(target, expected, desired, old, flags)                        \
-    COMM_DETAIL_ATOMIC(COMM_ATOMIC_COMPARE_EXCHANGE, target, desired, expected, old, flags)
+    COMM_DETAIL_ATOMIC_CALL(COMM_ATOMIC_COMPARE_EXCHANGE, target, desired, expected, old, flags)
 #define comm_atomic_load(target, out, flags)                                                       \
-    COMM_DETAIL_ATOMIC(COMM_ATOMIC_LOAD, target, 0, 0, out, flags)
+    COMM_DETAIL_ATOMIC_CALL(COMM_ATOMIC_LOAD, target, 0, 0, out, flags)
 #define comm_atomic_store(target, value, flags)                                                    \
-    COMM_DETAIL_ATOMIC(COMM_ATOMIC_STORE, target, value, 0, (void *)0, flags)
+    COMM_DETAIL_ATOMIC_CALL(COMM_ATOMIC_STORE, target, value, 0, (void *)0, flags)
 
 #define comm_copy_signal(dst, src, numElems, signal, value, how, flags)                            \
     (COMM_DETAIL_REQUIRE(COMM_DETAIL_TYPE(*(signal)) == COMM_TYPE_UINT64,                          \
@@ -159,6 +159,38 @@
 #define comm_wait_until(p, compare, value)                                                         \
     communication_wait_until(COMM_DETAIL_PLAIN(p), COMM_DETAIL_WORD_TYPE(p), (compare),            \
                              COMM_DETAIL_BITS(p, value), COMM_DETAIL_SITE)
+
+/* ---- On a stream ---- */
+
+#define comm_copy_on_stream(dst, src, numElems, flags, stream)                                     \
+    communication_copy_on_stream(COMM_DETAIL_OUT(dst), COMM_DETAIL_PLAIN(src), (numElems),         \
+                                 COMM_DETAIL_ELEMENT_SIZE(dst, src), (flags), (stream),            \
+                                 COMM_DETAIL_SITE)
+
+COMM_DETAIL_INLINE comm_status_t communication_inline_strided_on_stream(
+    const char *file, int32_t line, size_t size, void *dst, const void *src,
+    const ptrdiff_t dst_strides[], const ptrdiff_t src_strides[], const size_t counts[], int rank,
+    comm_flags_t flags, void *stream) {
+    return communication_copy_strided_on_stream(dst, src, dst_strides, src_strides, counts, rank,
+                                                size, flags, stream, file, line);
+}
+
+#define comm_copy_strided_on_stream(dst, src, ...)                                                 \
+    communication_inline_strided_on_stream(COMM_DETAIL_SITE, COMM_DETAIL_ELEMENT_SIZE(dst, src),   \
+                                           COMM_DETAIL_OUT(dst), COMM_DETAIL_PLAIN(src),           \
+                                           __VA_ARGS__)
+
+#define comm_copy_signal_on_stream(dst, src, numElems, signal, value, how, flags, stream)          \
+    (COMM_DETAIL_REQUIRE(COMM_DETAIL_TYPE(*(signal)) == COMM_TYPE_UINT64,                          \
+                         "the signal must be a uint64_t"),                                         \
+     communication_copy_signal_on_stream(COMM_DETAIL_OUT(dst), COMM_DETAIL_PLAIN(src), (numElems), \
+                                         COMM_DETAIL_ELEMENT_SIZE(dst, src),                       \
+                                         (uint64_t *)(uintptr_t)(signal), (value), (how), (flags), \
+                                         (stream), COMM_DETAIL_SITE))
+
+#define comm_wait_until_on_stream(p, compare, value, stream)                                       \
+    communication_wait_until_on_stream(COMM_DETAIL_PLAIN(p), COMM_DETAIL_WORD_TYPE(p), (compare),  \
+                                       COMM_DETAIL_BITS(p, value), (stream), COMM_DETAIL_SITE)
 
 #ifdef COMM_SHORT_NAMES
 #define copy(dst, src, numElems, flags) comm_copy(dst, src, numElems, flags)

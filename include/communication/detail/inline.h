@@ -5,21 +5,12 @@
 #ifndef COMMUNICATION_DETAIL_INLINE_H
 #define COMMUNICATION_DETAIL_INLINE_H
 
-#include <communication/abi.h>
-#include <communication/detail/address.h>
+#include <communication/detail/arithmetic.h>
 
 #ifdef __cplusplus
-#define COMM_DETAIL_NUMBER(p) reinterpret_cast<uintptr_t>(p)
-#define COMM_DETAIL_POINTER(type, number) reinterpret_cast<type>(number)
-#define COMM_DETAIL_CONVERT(type, value) static_cast<type>(value)
 extern "C" {
-#else
-#define COMM_DETAIL_NUMBER(p) ((uintptr_t)(p))
-#define COMM_DETAIL_POINTER(type, number) ((type)(number))
-#define COMM_DETAIL_CONVERT(type, value) ((type)(value))
 #endif
 
-#define COMM_DETAIL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define COMM_DETAIL_RELAXED(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 #define COMM_DETAIL_ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 
@@ -64,9 +55,8 @@ struct communication_table {
 
 COMM_API extern struct communication_table communication_table_v1;
 
-/* memmove, tuned for sizes in this range. */
+/* memmove, tuned for sizes above this. */
 #define COMM_DETAIL_TUNED_ABOVE 2048
-#define COMM_DETAIL_TUNED_UP_TO 16384
 COMM_API void communication_move_v1(void *dst, const void *src, size_t bytes);
 
 #ifdef __cplusplus
@@ -134,7 +124,7 @@ COMM_DETAIL_INLINE void communication_inline_move(uintptr_t dst, uintptr_t src, 
     } else if (bytes == 2) {
         *COMM_DETAIL_POINTER(volatile communication_word16_t *, dst) =
             *COMM_DETAIL_POINTER(const volatile communication_word16_t *, src);
-    } else if (bytes > COMM_DETAIL_TUNED_ABOVE && bytes <= COMM_DETAIL_TUNED_UP_TO) {
+    } else if (bytes > COMM_DETAIL_TUNED_ABOVE) {
         communication_move_v1(COMM_DETAIL_POINTER(void *, dst),
                               COMM_DETAIL_POINTER(const void *, src), bytes);
     } else {

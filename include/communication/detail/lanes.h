@@ -67,10 +67,6 @@ COMM_DETAIL_INLINE uint64_t communication_lane_index(uint64_t global) {
     return (global >> 42) % COMM_DETAIL_LANES;
 }
 
-COMM_DETAIL_INLINE size_t communication_type_size(comm_type_t type) {
-    return COMM_DETAIL_CONVERT(size_t, type & COMM_TYPE_SIZE_MASK);
-}
-
 /* A word of 4 or 8 bytes, as the low bits of a number. */
 COMM_DETAIL_INLINE uint64_t communication_word_read(uintptr_t address, size_t size) {
     return size == 8 ? *COMM_DETAIL_POINTER(const communication_word64_t *, address)

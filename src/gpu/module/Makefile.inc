@@ -6,16 +6,32 @@ gpu_module_sources = \
 	src/gpu/module/module.c \
 	src/gpu/module/platform.c \
 	src/gpu/module/platform.h \
-	src/gpu/module/vendor.h
+	src/gpu/module/streams.c \
+	src/gpu/module/streams.h \
+	src/gpu/module/vendor.h \
+	src/gpu/module/visit.h
 gpu_module_ldflags = -module -avoid-version -shared \
 	-export-symbols-regex '^communication_gpu_table$$'
 
 gpu_kernel_sources = \
 	src/gpu/module/kernels.h \
 	src/gpu/module/kernels.hip \
+	src/gpu/module/reduction.h \
 	src/gpu/module/steps.h \
 	src/gpu/module/words.h
-gpu_kernel_inputs = $(gpu_kernel_sources) src/gpu/table.h include/communication/abi.h
+gpu_kernel_inputs = $(gpu_kernel_sources) src/gpu/elements.h src/gpu/table.h \
+	include/communication/abi.h \
+	include/communication/detail/address.h \
+	include/communication/detail/arithmetic.h \
+	include/communication/detail/device/crew.h \
+	include/communication/detail/device/layout.h \
+	include/communication/detail/device/machine.h \
+	include/communication/detail/device/machine_cuda.h \
+	include/communication/detail/device/machine_hip.h \
+	include/communication/detail/device/mailbox.h \
+	include/communication/detail/device/mailbox_layout.h \
+	include/communication/detail/device/move.h \
+	include/communication/detail/device/update.h
 EXTRA_DIST += $(gpu_kernel_sources)
 
 # A GPU compiler gets none of the C compiler's flags, nor libtool's spelling of -fPIC. Its host code

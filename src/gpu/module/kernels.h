@@ -18,6 +18,10 @@
 #define KERNEL_MOVE_LANES 16
 #define KERNEL_MOVES_PER_BLOCK (KERNEL_BLOCK_THREADS / KERNEL_MOVE_LANES)
 
+/* What a block claims of a mailbox's job at once: the moves, or the part of a span, that it can
+ * have in flight. On an H100, larger shares of a long span were slower. */
+#define KERNEL_SHARE_UNITS KERNEL_MOVES_PER_BLOCK
+
 struct kernel_moves {
     uint64_t moves;
     uint64_t count;
@@ -82,6 +86,9 @@ enum kernel {
     KERNEL_MOVES,
     KERNEL_CHECK,
     KERNEL_SHAPE,
+    KERNEL_HELPER,
+    KERNEL_GATE,
+    KERNEL_REDUCTION,
     KERNEL_COUNT,
 };
 

@@ -10,6 +10,9 @@
  * rows of 256 bytes reached 0.93 of a contiguous copy's rate with 4, and 0.89 with 8. */
 #define LANES_TOGETHER UINT64_C(4)
 
+/* Enough to fill any card. A helper's blocks go on claiming. */
+#define MOST_HELPER_BLOCKS UINT64_C(1024)
+
 static uint64_t divide_up(uint64_t number, uint64_t divisor) {
     return number / divisor + (number % divisor != 0);
 }
@@ -48,9 +51,27 @@ hipError_t launch_checks_destroy(struct launch_checks *checks) {
     return hipFree(checks->verdict);
 }
 
-hipError_t launch_moves(hipStream_t stream, const struct gpu_move *moves, size_t count) {
+hipError_t launch_moves(hipStream_t stream, const struct communication_move *moves, size_t count) {
     struct kernel_moves batch = {(uintptr_t)moves, count};
     return launch(stream, KERNEL_MOVES, count * KERNEL_MOVE_LANES, &batch);
+}
+
+hipError_t launch_reduction(hipStream_t stream, const struct gpu_reduction *reduction) {
+    struct gpu_reduction argument = *reduction;
+    return launch(stream, KERNEL_REDUCTION, divide_up(reduction->bytes, KERNEL_WIDEST_WORD_BYTES),
+                  &argument);
+}
+
+hipError_t launch_helper(hipStream_t stream, const struct gpu_helper *helper) {
+    struct gpu_helper argument = *helper;
+    const uint64_t shares = divide_up(helper->job.units, KERNEL_SHARE_UNITS);
+    const uint64_t blocks = shares < MOST_HELPER_BLOCKS ? shares : MOST_HELPER_BLOCKS;
+    return launch(stream, KERNEL_HELPER, blocks * KERNEL_BLOCK_THREADS, &argument);
+}
+
+hipError_t launch_gate(hipStream_t stream, const struct gpu_gate *gate) {
+    struct gpu_gate argument = *gate;
+    return launch(stream, KERNEL_GATE, KERNEL_BLOCK_THREADS, &argument);
 }
 
 static struct kernel_divisor divisor_of(uint64_t value) {

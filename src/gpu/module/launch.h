@@ -22,7 +22,11 @@ hipError_t launch_load_kernels(void);
 hipError_t launch_checks_create(struct launch_checks *checks);
 hipError_t launch_checks_destroy(struct launch_checks *checks);
 
-hipError_t launch_moves(hipStream_t stream, const struct gpu_move *moves, size_t count);
+hipError_t launch_moves(hipStream_t stream, const struct communication_move *moves, size_t count);
+hipError_t launch_reduction(hipStream_t stream, const struct gpu_reduction *reduction);
+hipError_t launch_helper(hipStream_t stream, const struct gpu_helper *helper);
+hipError_t launch_gate(hipStream_t stream, const struct gpu_gate *gate);
+/* A shape that has no `fault` needs no checks. */
 hipError_t launch_shape(hipStream_t stream, struct launch_checks *checks,
                         const struct gpu_shape *shape);
 

@@ -2,7 +2,9 @@
 #include "../table.h"
 #include "launch.h"
 #include "platform.h"
+#include "streams.h"
 #include "vendor.h"
+#include "visit.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -16,51 +18,6 @@ struct gpu_queue {
     platform_context context;
     struct launch_checks checks;
 };
-
-/* What leave() needs to give the thread its own device back. */
-struct visit {
-    platform_context previous;
-    bool switched;
-};
-
-/* Keeps an error of ours from the program's hipGetLastError. Not every failure is recorded there,
- * so a different error is the program's and stays. */
-static int settle(hipError_t error) {
-    if (error != hipSuccess && hipPeekAtLastError() == error) {
-        (void)hipGetLastError();
-    }
-    return (int)error;
-}
-
-static hipError_t enter_device(struct visit *visit, int device) {
-    visit->switched = false;
-    hipError_t error = platform_get_context(&visit->previous);
-    if (error == hipSuccess) {
-        error = hipSetDevice(device);
-        visit->switched = error == hipSuccess;
-    }
-    return error;
-}
-
-static hipError_t enter_queue(struct visit *visit, const struct gpu_queue *queue) {
-    visit->switched = false;
-    hipError_t error = platform_get_context(&visit->previous);
-    if (error == hipSuccess && visit->previous != queue->context) {
-        error = platform_set_context(queue->context);
-        visit->switched = error == hipSuccess;
-    }
-    return error;
-}
-
-/* Follows either way in, even a failed one. The result is that of the work, which has happened
- * whether or not the way back succeeds. */
-static int leave(const struct visit *visit, hipError_t error) {
-    const int result = settle(error);
-    if (visit->switched) {
-        (void)settle(platform_set_context(visit->previous));
-    }
-    return result;
-}
 
 static const char *error_text(int error) {
     return hipGetErrorString((hipError_t)error);
@@ -97,6 +54,58 @@ static int enable_peer(int device, int peer) {
     const bool harmless =
         error == hipErrorPeerAccessAlreadyEnabled || error == hipErrorPeerAccessUnsupported;
     return harmless ? 0 : result;
+}
+
+static int peer_abilities(int device, int peer, bool *access, bool *atomics) {
+    int possible = device == peer;
+    int native = possible;
+    hipError_t error = hipSuccess;
+    if (device != peer) {
+        error = hipDeviceCanAccessPeer(&possible, device, peer);
+        if (error == hipSuccess && possible != 0) {
+            error =
+                hipDeviceGetP2PAttribute(&native, hipDevP2PAttrNativeAtomicSupported, device, peer);
+        }
+    }
+    *access = possible != 0;
+    *atomics = native != 0;
+    return settle(error);
+}
+
+static int card_of(int device, uint32_t *card) {
+    hipDeviceProp_t properties;
+    const hipError_t error = hipGetDeviceProperties(&properties, device);
+    if (error == hipSuccess) {
+        *card = (uint32_t)properties.pciDomainID << 16 | (uint32_t)properties.pciBusID << 8 |
+                (uint32_t)properties.pciDeviceID;
+    }
+    return settle(error);
+}
+
+static int with_device(int device, int (*call)(void *context), void *context) {
+    struct visit visit;
+    hipError_t error = enter_device(&visit, device);
+    if (error == hipSuccess) {
+        error = (hipError_t)call(context);
+    }
+    return leave(&visit, error);
+}
+
+static int synchronize(void *unused) {
+    (void)unused;
+    return (int)hipDeviceSynchronize();
+}
+
+static int device_wait(int device) {
+    return with_device(device, synchronize, NULL);
+}
+
+static int load_module_of(void *function) {
+    return (int)platform_load_module_of(function);
+}
+
+static int preload(int device, void *function) {
+    return with_device(device, load_module_of, function);
 }
 
 static int classify(const void *address, enum gpu_memory *memory, int *device) {
@@ -164,6 +173,34 @@ static int allocate_pinned(int device, size_t bytes, void **address) {
 
 static int release_pinned(int device, void *address) {
     return release_with(hipHostFree, device, address);
+}
+
+static int host_alias(int device, void *address, void **device_address) {
+    struct visit visit;
+    hipError_t error = enter_device(&visit, device);
+    if (error == hipSuccess) {
+        error = hipHostGetDevicePointer(device_address, address, 0);
+    }
+    return leave(&visit, error);
+}
+
+static int unregister_host(int device, void *address) {
+    return release_with(hipHostUnregister, device, address);
+}
+
+static int register_host(int device, void *address, size_t bytes, void **device_address) {
+    struct visit visit;
+    hipError_t error = enter_device(&visit, device);
+    if (error == hipSuccess) {
+        error = hipHostRegister(address, bytes, hipHostRegisterMapped | hipHostRegisterPortable);
+    }
+    if (error == hipSuccess) {
+        error = hipHostGetDevicePointer(device_address, address, 0);
+        if (error != hipSuccess) {
+            (void)settle(hipHostUnregister(address));
+        }
+    }
+    return leave(&visit, error);
 }
 
 static hipError_t export_allocation(const void *address, struct gpu_ipc_handle *handle,
@@ -259,7 +296,7 @@ static int queue_create(int device, struct gpu_queue **queue) {
 
 static int queue_destroy(struct gpu_queue *queue) {
     struct visit visit;
-    hipError_t error = enter_queue(&visit, queue);
+    hipError_t error = enter_context(&visit, queue->context);
     if (error == hipSuccess) {
         error = hipStreamDestroy(queue->stream);
         const hipError_t later = launch_checks_destroy(&queue->checks);
@@ -269,9 +306,13 @@ static int queue_destroy(struct gpu_queue *queue) {
     return leave(&visit, error);
 }
 
+static void *queue_stream(struct gpu_queue *queue) {
+    return queue->stream;
+}
+
 static int queue_copy(struct gpu_queue *queue, void *dst, const void *src, size_t bytes) {
     struct visit visit;
-    hipError_t error = enter_queue(&visit, queue);
+    hipError_t error = enter_context(&visit, queue->context);
     if (error == hipSuccess) {
         error = hipMemcpyAsync(dst, src, bytes, hipMemcpyDefault, queue->stream);
     }
@@ -280,36 +321,67 @@ static int queue_copy(struct gpu_queue *queue, void *dst, const void *src, size_
 
 static int queue_zero(struct gpu_queue *queue, void *dst, size_t bytes) {
     struct visit visit;
-    hipError_t error = enter_queue(&visit, queue);
+    hipError_t error = enter_context(&visit, queue->context);
     if (error == hipSuccess) {
         error = hipMemsetAsync(dst, 0, bytes, queue->stream);
     }
     return leave(&visit, error);
 }
 
-static int queue_moves(struct gpu_queue *queue, const struct gpu_move *moves, size_t count) {
+static int queue_moves(struct gpu_queue *queue, const struct communication_move *moves,
+                       size_t count) {
     struct visit visit;
-    hipError_t error = enter_queue(&visit, queue);
+    hipError_t error = enter_context(&visit, queue->context);
     if (error == hipSuccess) {
         error = launch_moves(queue->stream, moves, count);
     }
     return leave(&visit, error);
 }
 
+static int queue_reduction(struct gpu_queue *queue, const struct gpu_reduction *reduction) {
+    struct visit visit;
+    hipError_t error = enter_context(&visit, queue->context);
+    if (error == hipSuccess) {
+        error = launch_reduction(queue->stream, reduction);
+    }
+    return leave(&visit, error);
+}
+
 static int queue_shape(struct gpu_queue *queue, const struct gpu_shape *shape) {
     struct visit visit;
-    hipError_t error = enter_queue(&visit, queue);
+    hipError_t error = enter_context(&visit, queue->context);
     if (error == hipSuccess) {
         error = launch_shape(queue->stream, &queue->checks, shape);
     }
     return leave(&visit, error);
 }
 
+static int queue_helper(struct gpu_queue *queue, const struct gpu_helper *helper) {
+    struct visit visit;
+    hipError_t error = enter_context(&visit, queue->context);
+    if (error == hipSuccess) {
+        error = launch_helper(queue->stream, helper);
+    }
+    return leave(&visit, error);
+}
+
+/* In the default mode, asking after any stream would ruin a capture that the program has begun. */
+static hipError_t ask_after(hipError_t (*question)(hipStream_t), hipStream_t stream) {
+    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+    const bool relaxed = settle(hipThreadExchangeStreamCaptureMode(&mode)) == 0;
+    const hipError_t error = question(stream);
+    if (relaxed) {
+        (void)settle(hipThreadExchangeStreamCaptureMode(&mode));
+    }
+    return error;
+}
+
 static int queue_poll(struct gpu_queue *queue, bool *idle) {
     struct visit visit = {.previous = queue->context, .switched = false};
-    hipError_t error = PLATFORM_POLL_NEEDS_CONTEXT ? enter_queue(&visit, queue) : hipSuccess;
+    hipError_t error =
+        PLATFORM_POLL_NEEDS_CONTEXT ? enter_context(&visit, queue->context) : hipSuccess;
     if (error == hipSuccess) {
-        error = hipStreamQuery(queue->stream);
+        error = ask_after(hipStreamQuery, queue->stream);
     }
     *idle = error == hipSuccess;
     const int result = leave(&visit, error);
@@ -318,9 +390,10 @@ static int queue_poll(struct gpu_queue *queue, bool *idle) {
 
 static int queue_wait(struct gpu_queue *queue) {
     struct visit visit = {.previous = queue->context, .switched = false};
-    hipError_t error = PLATFORM_POLL_NEEDS_CONTEXT ? enter_queue(&visit, queue) : hipSuccess;
+    hipError_t error =
+        PLATFORM_POLL_NEEDS_CONTEXT ? enter_context(&visit, queue->context) : hipSuccess;
     if (error == hipSuccess) {
-        error = hipStreamSynchronize(queue->stream);
+        error = ask_after(hipStreamSynchronize, queue->stream);
     }
     return leave(&visit, error);
 }
@@ -332,20 +405,35 @@ VENDOR_EXPORT const struct gpu_table communication_gpu_table = {
     .device_count = device_count,
     .current_device = current_device,
     .enable_peer = enable_peer,
+    .peer_abilities = peer_abilities,
+    .card_of = card_of,
+    .with_device = with_device,
+    .device_wait = device_wait,
+    .preload = preload,
     .classify = classify,
     .allocate = allocate,
     .release = release,
     .allocate_pinned = allocate_pinned,
     .release_pinned = release_pinned,
+    .register_host = register_host,
+    .host_alias = host_alias,
+    .unregister_host = unregister_host,
     .ipc_export = ipc_export,
     .ipc_open = ipc_open,
     .ipc_close = ipc_close,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
+    .queue_stream = queue_stream,
     .queue_copy = queue_copy,
     .queue_zero = queue_zero,
     .queue_moves = queue_moves,
     .queue_shape = queue_shape,
+    .queue_reduction = queue_reduction,
+    .queue_helper = queue_helper,
     .queue_poll = queue_poll,
     .queue_wait = queue_wait,
+    .stream_describe = stream_describe,
+    .stream_copy = stream_copy,
+    .stream_shape = stream_shape,
+    .stream_gate = stream_gate,
 };

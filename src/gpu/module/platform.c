@@ -14,6 +14,11 @@ hipError_t platform_current_device(int *device) {
     return hipGetDevice(device);
 }
 
+hipError_t platform_stream_context(hipStream_t stream, platform_context *context) {
+    *context = hipGetStreamDeviceId(stream);
+    return *context >= 0 ? hipSuccess : hipErrorInvalidHandle;
+}
+
 static enum platform_memory memory_of(const hipPointerAttribute_t *attributes) {
 #if HIP_VERSION_MAJOR >= 6
     const hipMemoryType type = attributes->type;
@@ -45,37 +50,62 @@ hipError_t platform_find_allocation(const void *address, void **base, size_t *by
     return hipMemGetAddressRange(base, bytes, (hipDeviceptr_t)address);
 }
 
+hipError_t platform_load_module_of(void *function) {
+    (void)function;
+    return hipSuccess;
+}
+
 #else
 
 #include <cuda.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 /* The release of CUDA whose signatures `driver` declares. */
 #define DRIVER_INTERFACE 12000
+/* The first that can list the functions of a module. */
+#define LISTING_INTERFACE 12040
 
 /* Fetched through the runtime, so that neither building nor loading needs libcuda. */
 static struct {
     cudaError_t error;
     CUresult (*get_context)(CUcontext *context);
     CUresult (*set_context)(CUcontext context);
+    CUresult (*get_stream_context)(CUstream stream, CUcontext *context);
     CUresult (*get_attributes)(unsigned count, CUpointer_attribute *names, void **values,
                                CUdeviceptr address);
     CUresult (*get_range)(CUdeviceptr *base, size_t *bytes, CUdeviceptr address);
+    /* Any of these may be missing. */
+    CUresult (*get_module)(CUmodule *module, CUfunction function);
+    CUresult (*count_functions)(unsigned *count, CUmodule module);
+    CUresult (*list_functions)(CUfunction *functions, unsigned count, CUmodule module);
+    CUresult (*load_function)(CUfunction function);
 } driver;
 
-static void fetch(void **function, const char *name) {
-    if (driver.error != cudaSuccess) {
-        return;
-    }
+static cudaError_t find_entry(void **function, const char *name, unsigned release) {
 #if CUDART_VERSION >= 12050
-    driver.error =
-        cudaGetDriverEntryPointByVersion(name, function, DRIVER_INTERFACE, cudaEnableDefault, NULL);
+    return cudaGetDriverEntryPointByVersion(name, function, release, cudaEnableDefault, NULL);
 #else
-    driver.error = cudaGetDriverEntryPoint(name, function, cudaEnableDefault, NULL);
+    (void)release;
+    return cudaGetDriverEntryPoint(name, function, cudaEnableDefault, NULL);
 #endif
+}
+
+static void fetch(void **function, const char *name) {
+    if (driver.error == cudaSuccess) {
+        driver.error = find_entry(function, name, DRIVER_INTERFACE);
+    }
     if (driver.error == cudaSuccess && *function == NULL) {
         driver.error = cudaErrorSymbolNotFound;
+    }
+}
+
+static void fetch_if_present(void **function, const char *name) {
+    if (driver.error == cudaSuccess &&
+        find_entry(function, name, LISTING_INTERFACE) != cudaSuccess) {
+        *function = NULL;
+        (void)cudaGetLastError();
     }
 }
 
@@ -85,8 +115,13 @@ static void fetch_driver(void) {
     driver.error = cudaGetDeviceCount(&count);
     fetch((void **)&driver.get_context, "cuCtxGetCurrent");
     fetch((void **)&driver.set_context, "cuCtxSetCurrent");
+    fetch((void **)&driver.get_stream_context, "cuStreamGetCtx");
     fetch((void **)&driver.get_attributes, "cuPointerGetAttributes");
     fetch((void **)&driver.get_range, "cuMemGetAddressRange");
+    fetch_if_present((void **)&driver.get_module, "cuFuncGetModule");
+    fetch_if_present((void **)&driver.count_functions, "cuModuleGetFunctionCount");
+    fetch_if_present((void **)&driver.list_functions, "cuModuleEnumerateFunctions");
+    fetch_if_present((void **)&driver.load_function, "cuFuncLoad");
 }
 
 static bool have_driver(void) {
@@ -115,6 +150,10 @@ hipError_t platform_current_device(int *device) {
     const cudaError_t error = platform_get_context(&context);
     *device = 0;
     return error == cudaSuccess && context != NULL ? cudaGetDevice(device) : error;
+}
+
+hipError_t platform_stream_context(hipStream_t stream, platform_context *context) {
+    return have_driver() ? from_driver(driver.get_stream_context(stream, context)) : driver.error;
 }
 
 hipError_t platform_describe(const void *address, struct platform_pointer *pointer) {
@@ -154,6 +193,30 @@ hipError_t platform_find_allocation(const void *address, void **base, size_t *by
     if (result == CUDA_SUCCESS) {
         *base = (char *)address - ((uintptr_t)address - start);
     }
+    return from_driver(result);
+}
+
+hipError_t platform_load_module_of(void *function) {
+    if (!have_driver() || driver.get_module == NULL || driver.count_functions == NULL ||
+        driver.list_functions == NULL || driver.load_function == NULL) {
+        return driver.error;
+    }
+    CUmodule module = NULL;
+    unsigned count = 0;
+    CUresult result = driver.get_module(&module, (CUfunction)function);
+    if (result == CUDA_SUCCESS) {
+        result = driver.count_functions(&count, module);
+    }
+    if (result != CUDA_SUCCESS || count == 0) {
+        return from_driver(result);
+    }
+    CUfunction *const functions = (CUfunction *)calloc(count, sizeof(CUfunction));
+    result = functions != NULL ? driver.list_functions(functions, count, module)
+                               : CUDA_ERROR_OUT_OF_MEMORY;
+    for (unsigned i = 0; i < count && result == CUDA_SUCCESS; i++) {
+        result = driver.load_function(functions[i]);
+    }
+    free((void *)functions);
     return from_driver(result);
 }
 

@@ -29,15 +29,18 @@ struct platform_pointer {
     int device;
 };
 
-/* None of these four creates a context. */
+/* None of these five creates a context. */
 hipError_t platform_get_context(platform_context *context);
 hipError_t platform_set_context(platform_context context);
 hipError_t platform_current_device(int *device);
+/* For a stream that was created, rather than one that every device has. */
+hipError_t platform_stream_context(hipStream_t stream, platform_context *context);
 /* An unknown address gives PLATFORM_UNKNOWN, with or without hipErrorInvalidValue. */
 hipError_t platform_describe(const void *address, struct platform_pointer *pointer);
 
-/* These two work on the current device. */
+/* These work on the current device. */
 hipError_t platform_allocate(size_t bytes, void **address);
 hipError_t platform_find_allocation(const void *address, void **base, size_t *bytes);
+hipError_t platform_load_module_of(void *function);
 
 #endif

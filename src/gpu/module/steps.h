@@ -5,14 +5,10 @@
 #include "kernels.h"
 #include "words.h"
 
-#include <communication/abi.h>
+#include <communication/detail/arithmetic.h>
 
 KERNEL_INLINE uint32_t type_bytes(comm_type_t type) {
-    return (uint32_t)(type & COMM_TYPE_SIZE_MASK);
-}
-
-KERNEL_INLINE bool type_is_real(comm_type_t type) {
-    return type == COMM_TYPE_FLOAT || type == COMM_TYPE_DOUBLE;
+    return (uint32_t)communication_type_size(type);
 }
 
 /* 0 unless it is a signed integer. */
@@ -23,58 +19,15 @@ KERNEL_INLINE uint64_t type_sign_bit(comm_type_t type) {
 
 /* ---- Moves ---- */
 
-KERNEL_INLINE double real_of(comm_type_t type, uint64_t bits) {
-    const uint32_t low = (uint32_t)bits;
-    float narrow = 0;
-    double wide = 0;
-    __builtin_memcpy(&narrow, &low, sizeof narrow);
-    __builtin_memcpy(&wide, &bits, sizeof wide);
-    return type == COMM_TYPE_FLOAT ? (double)narrow : wide;
-}
-
-KERNEL_INLINE uint64_t bits_of(comm_type_t type, double wide) {
-    const float narrow = (float)wide;
-    uint32_t low = 0;
-    uint64_t bits = 0;
-    __builtin_memcpy(&low, &narrow, sizeof low);
-    __builtin_memcpy(&bits, &wide, sizeof bits);
-    return type == COMM_TYPE_FLOAT ? low : bits;
-}
-
-KERNEL_INLINE bool is_less(comm_type_t type, uint64_t a, uint64_t b) {
-    /* Flipping the sign bit orders signed numbers as unsigned ones. */
-    const uint64_t sign = type_sign_bit(type);
-    return type_is_real(type) ? real_of(type, a) < real_of(type, b) : (a ^ sign) < (b ^ sign);
-}
-
-KERNEL_INLINE uint64_t combine(comm_atomic_t operation, comm_type_t type, uint64_t old,
-                               uint64_t operand) {
-    switch (operation) {
-    case COMM_ATOMIC_ADD:
-        return bits_of(type, real_of(type, old) + real_of(type, operand));
-    case COMM_ATOMIC_SUB:
-        return bits_of(type, real_of(type, old) - real_of(type, operand));
-    case COMM_ATOMIC_MIN:
-        return is_less(type, operand, old) ? operand : old;
-    case COMM_ATOMIC_MAX:
-        return is_less(type, old, operand) ? operand : old;
-    case COMM_ATOMIC_AND:
-        return old & operand;
-    case COMM_ATOMIC_OR:
-        return old | operand;
-    case COMM_ATOMIC_XOR:
-        return old ^ operand;
-    default: /* a load */
-        return old;
-    }
-}
-
 /* Returns the old value. */
-KERNEL_INLINE uint64_t apply_atomic(const struct gpu_move *move) {
+KERNEL_INLINE uint64_t apply_atomic(const struct communication_move *move) {
     const comm_atomic_t operation = move->operation;
     const uint32_t bytes = type_bytes(move->type);
     const uint64_t operand = bytes == 8 ? move->operand : (uint32_t)move->operand;
     char *const word = kernel_reach(move->src, bytes, bytes);
+    if (operation == COMM_ATOMIC_LOAD) {
+        return word_read(move->src, bytes);
+    }
     if (operation == COMM_ATOMIC_STORE || operation == COMM_ATOMIC_EXCHANGE) {
         return word_exchange(word, bytes, operand);
     }
@@ -82,7 +35,7 @@ KERNEL_INLINE uint64_t apply_atomic(const struct gpu_move *move) {
         return word_compare_exchange(word, bytes, move->expected, operand);
     }
     if ((operation == COMM_ATOMIC_ADD || operation == COMM_ATOMIC_SUB) &&
-        !type_is_real(move->type)) {
+        !communication_type_is_real(move->type)) {
         return word_add(word, bytes, operation == COMM_ATOMIC_ADD ? operand : 0 - operand);
     }
 
@@ -91,15 +44,15 @@ KERNEL_INLINE uint64_t apply_atomic(const struct gpu_move *move) {
     uint64_t old = 0;
     do {
         old = seen;
-        const uint64_t wanted = combine(operation, move->type, old, operand);
+        const uint64_t wanted = communication_atomic_combine(operation, move->type, old, operand);
         seen = wanted == old ? old : word_compare_exchange(word, bytes, old, wanted);
     } while (seen != old);
     return old;
 }
 
-KERNEL_INLINE void step_move(const struct gpu_move *move, uint32_t lane) {
+KERNEL_INLINE void step_move(const struct communication_move *move, uint32_t lane) {
     const uint32_t bytes = move->bytes;
-    if (move->operation != GPU_MOVE_COPY) {
+    if (move->operation != COMM_DETAIL_MOVE_COPY) {
         const uint64_t old = lane == 0 ? apply_atomic(move) : 0;
         if (lane == 0 && move->dst != 0) {
             word_write(move->dst, type_bytes(move->type), old);

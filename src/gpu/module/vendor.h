@@ -30,6 +30,8 @@
 #define hipError_t cudaError_t
 #define hipFuncAttributes cudaFuncAttributes
 #define hipIpcMemHandle_t cudaIpcMemHandle_t
+#define hipStreamCaptureMode enum cudaStreamCaptureMode
+#define hipStreamCaptureStatus enum cudaStreamCaptureStatus
 #define hipStream_t cudaStream_t
 
 #define hipErrorInvalidValue cudaErrorInvalidValue
@@ -39,6 +41,7 @@
 #define hipErrorOutOfMemory cudaErrorMemoryAllocation
 #define hipErrorPeerAccessAlreadyEnabled cudaErrorPeerAccessAlreadyEnabled
 #define hipErrorPeerAccessUnsupported cudaErrorPeerAccessUnsupported
+#define hipErrorStreamCaptureImplicit cudaErrorStreamCaptureImplicit
 #define hipSuccess cudaSuccess
 
 /* CUDA's pinned memory is always coherent. */
@@ -46,13 +49,21 @@
 #define hipHostMallocDefault cudaHostAllocDefault
 #define hipHostMallocMapped cudaHostAllocMapped
 #define hipHostMallocPortable cudaHostAllocPortable
+#define hipHostRegisterMapped cudaHostRegisterMapped
+#define hipHostRegisterPortable cudaHostRegisterPortable
 #define hipIpcMemLazyEnablePeerAccess cudaIpcMemLazyEnablePeerAccess
+#define hipDevP2PAttrNativeAtomicSupported cudaDevP2PAttrNativeAtomicSupported
 #define hipMemcpyDefault cudaMemcpyDefault
+#define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
+#define hipStreamCaptureStatusNone cudaStreamCaptureStatusNone
 #define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamPerThread cudaStreamPerThread
 
 #define hipDeviceCanAccessPeer cudaDeviceCanAccessPeer
 #define hipDeviceEnablePeerAccess cudaDeviceEnablePeerAccess
+#define hipDeviceGetP2PAttribute cudaDeviceGetP2PAttribute
 #define hipDeviceGetStreamPriorityRange cudaDeviceGetStreamPriorityRange
+#define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipFree cudaFree
 #define hipFuncGetAttributes cudaFuncGetAttributes
 #define hipGetDeviceCount cudaGetDeviceCount
@@ -60,7 +71,10 @@
 #define hipGetErrorString cudaGetErrorString
 #define hipGetLastError cudaGetLastError
 #define hipHostFree cudaFreeHost
+#define hipHostGetDevicePointer cudaHostGetDevicePointer
 #define hipHostMalloc cudaHostAlloc
+#define hipHostRegister cudaHostRegister
+#define hipHostUnregister cudaHostUnregister
 #define hipIpcCloseMemHandle cudaIpcCloseMemHandle
 #define hipIpcGetMemHandle cudaIpcGetMemHandle
 #define hipIpcOpenMemHandle cudaIpcOpenMemHandle
@@ -74,8 +88,10 @@
 #define hipStreamCreateWithFlags cudaStreamCreateWithFlags
 #define hipStreamCreateWithPriority cudaStreamCreateWithPriority
 #define hipStreamDestroy cudaStreamDestroy
+#define hipStreamIsCapturing cudaStreamIsCapturing
 #define hipStreamQuery cudaStreamQuery
 #define hipStreamSynchronize cudaStreamSynchronize
+#define hipThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode
 
 #endif
 

@@ -1,0 +1,2 @@
+/* The specification's place for extensions. There are none. */
+#include "shmem.h"
