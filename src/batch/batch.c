@@ -176,11 +176,8 @@ static bool add_local_atomic(struct batch *batch, const struct place *target,
     return true;
 }
 
-bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
-                         const struct word_update *update, const struct place *old) {
-    if (batch->key.kind == BATCH_LOCAL) {
-        return add_local_atomic(batch, target, update, old);
-    }
+bool cm_batch_add_remote_atomic(struct batch *batch, uint64_t target,
+                                const struct word_update *update, const struct place *old) {
     const size_t size = communication_type_size(update->type);
     const size_t values = atomic_values(update->operation);
     if (!has_room(batch, (struct batch_room){8 + values * size, old != NULL ? 1 + size : 0,
@@ -189,8 +186,7 @@ bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
     }
     batch->last_put = NULL;
     entry_write(take_wire(batch, 8),
-                (struct entry){communication_address_offset(target->global),
-                               (unsigned)update->operation,
+                (struct entry){communication_address_offset(target), (unsigned)update->operation,
                                (unsigned)update->type | (old != NULL ? ENTRY_FETCHES : 0) |
                                    (update->after_all ? ENTRY_AFTER_ALL : 0)});
     for (size_t i = 0; i < values; i++) {
@@ -201,6 +197,13 @@ bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
         expect_result(batch, old->address, old->device, size);
     }
     return true;
+}
+
+bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
+                         const struct word_update *update, const struct place *old) {
+    return batch->key.kind == BATCH_LOCAL
+               ? add_local_atomic(batch, target, update, old)
+               : cm_batch_add_remote_atomic(batch, target->global, update, old);
 }
 
 /* ---- Running ---- */

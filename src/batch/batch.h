@@ -90,6 +90,8 @@ bool cm_batch_add_put(struct batch *batch, uint64_t dst, const char *src, int de
 bool cm_batch_add_get(struct batch *batch, char *dst, int device, uint64_t src, size_t bytes);
 bool cm_batch_add_atomic(struct batch *batch, const struct place *target,
                          const struct word_update *update, const struct place *old);
+bool cm_batch_add_remote_atomic(struct batch *batch, uint64_t target,
+                                const struct word_update *update, const struct place *old);
 
 /* With the engine's lock: sends a batch or a lane as a counted request. Returns whether that lines
  * it up, which it does not if a later write could be a plain store into the locale's memory. */

@@ -14,6 +14,8 @@
 #define MIN_LANE_BYTES (4 * KIB)
 /* A lane changes its mode after this many misses in a row for one other mode, with few hits. */
 #define MISSES_TO_SWITCH 32
+/* Misses for one mode after another show a mixed stream, which would only go on missing. */
+#define MIXED_WORDS 64
 /* Enough to take a peer's lane through its handshake. */
 #define PASSES_PER_BUFFER 16
 #define TABLE_BYTES (COMM_DETAIL_LANES * (sizeof(struct communication_lane) + sizeof(void *)))
@@ -410,7 +412,7 @@ static void open_own_twin(struct packer *packer, struct lane_shape shape, struct
 }
 
 /* Whether to open the lane for an operation that it did not take; if so, settles the shape. */
-static bool should_open(const struct packer *packer, struct lane_shape *shape) {
+static bool should_open(struct packer *packer, struct lane_shape *shape) {
     const size_t index = communication_lane_index(shape->start);
     const struct communication_lane *const lane = &packer->lanes[index];
     struct lane_state *const state = packer->lane_states[index];
@@ -424,8 +426,10 @@ static bool should_open(const struct packer *packer, struct lane_shape *shape) {
         shape->mode = lane->operand == shape->operand ? state->shape.mode : shape->mode;
         return true;
     }
-    if (state->misses == 0 || state->missed.mode != shape->mode ||
-        state->missed.start != shape->start ||
+    const bool mixed = state->misses > 0 &&
+                       (state->missed.mode != shape->mode || state->missed.start != shape->start);
+    packer->mixed_words = mixed ? MIXED_WORDS : 0;
+    if (state->misses == 0 || mixed ||
         lane->cursor - state->cursor_at_first_miss > MISSES_TO_SWITCH) {
         state->missed = *shape;
         state->misses = 0;

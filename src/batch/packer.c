@@ -426,19 +426,52 @@ comm_status_t cm_unordered_copy(struct thread_record *record, const struct place
     return take(record, &addition, buffer_copy, flags, site);
 }
 
+/* The region, if the thread has used it lately and it is not mapped. A word is left to the general
+ * path, which may open a lane for it, unless the stream is mixed. */
+static inline const struct reach *reach_quickly(struct packer *packer, uint64_t global,
+                                                size_t bytes) {
+    const unsigned is_word = (bytes == 4) | (bytes == 8);
+    if (packer == NULL || packer->mixed_words < is_word) {
+        return NULL;
+    }
+    packer->mixed_words -= is_word;
+    const struct reach *const reach = cm_reach_remembered(global, bytes);
+    return reach != NULL && reach->address == NULL ? reach : NULL;
+}
+
+/* Needs the lock of the batches. NULL if none is open. */
+static struct batch *open_batch_to(const struct packer *packer, int32_t locale) {
+    struct batch *const batch =
+        packer->open[slot_of(packer, (struct batch_key){BATCH_REMOTE, locale, 0})];
+    return batch != NULL && batch->key.locale == locale ? batch : NULL;
+}
+
 bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, char *host, bool put,
                                size_t bytes) {
     struct packer *const packer = record->packer;
-    const struct reach *const reach = cm_reach_remembered(global, bytes);
-    if (packer == NULL || reach == NULL || reach->address != NULL) {
+    const struct reach *const reach = reach_quickly(packer, global, bytes);
+    if (reach == NULL) {
         return false;
     }
-    const struct batch_key key = {BATCH_REMOTE, reach->locale, 0};
     lock_batches(packer);
-    struct batch *const batch = packer->open[slot_of(packer, key)];
-    const bool added = batch != NULL && batch->key.locale == key.locale &&
-                       (put ? cm_batch_add_put(batch, global, host, -1, bytes)
-                            : cm_batch_add_get(batch, host, -1, global, bytes));
+    struct batch *const batch = open_batch_to(packer, reach->locale);
+    const bool added = batch != NULL && (put ? cm_batch_add_put(batch, global, host, -1, bytes)
+                                             : cm_batch_add_get(batch, host, -1, global, bytes));
+    unlock_batches(packer);
+    return added;
+}
+
+bool cm_unordered_atomic_quickly(struct thread_record *record, uint64_t global,
+                                 const struct word_update *update) {
+    struct packer *const packer = record->packer;
+    const size_t size = communication_type_size(update->type);
+    const struct reach *const reach = reach_quickly(packer, global, size);
+    if (reach == NULL || ((reach->alignment + (global - reach->start)) & (size - 1)) != 0) {
+        return false;
+    }
+    lock_batches(packer);
+    struct batch *const batch = open_batch_to(packer, reach->locale);
+    const bool added = batch != NULL && cm_batch_add_remote_atomic(batch, global, update, NULL);
     unlock_batches(packer);
     return added;
 }

@@ -26,6 +26,8 @@ struct packer {
     /* NULL until first needed. The owner changes them under the engine's lock. */
     struct communication_lane *lanes;
     struct lane_state **lane_states;
+    /* The owner's alone: how many more words may join a batch without trying to open a lane. */
+    unsigned mixed_words;
 
     /* Guards the open batches, and is taken after the engine's lock. */
     atomic_flag busy;

@@ -163,14 +163,11 @@ static inline comm_status_t copy_cached_quickly(uintptr_t dst, uintptr_t src, si
                  : cm_cache_write(global, (const void *)host, bytes, site);
 }
 
-/* Words are left to the general path, which may open a lane for them. */
 static inline bool copy_unordered_quickly(uintptr_t dst, uintptr_t src, size_t bytes) {
     const bool put = communication_address_is_global(dst);
-    struct thread_record *const record = cm_thread;
+    struct thread_record *const record = unordered_quick_record();
     uintptr_t host = 0;
-    return bytes != 4 && bytes != 8 && record != NULL && communication_thread_v1.unsettled &&
-           atomic_load_explicit(&record->cache, memory_order_relaxed) == NULL &&
-           communication_inline_resolve(put ? src : dst, bytes, &host) &&
+    return record != NULL && communication_inline_resolve(put ? src : dst, bytes, &host) &&
            cm_unordered_copy_quickly(record, put ? dst : src, (char *)host, put, bytes);
 }
 

@@ -129,6 +129,46 @@ START_TEST(null_pointers_and_unknown_constants_are_refused) {
 }
 END_TEST
 
+/* Changes nothing, but makes the next words skip the general checks. */
+static void begin_mixed_stream(uint64_t *far) {
+    for (int i = 0; i < 2; i++) {
+        REQUIRE_OK(comm_atomic_add(far, 0, NULL, COMM_UNORDERED));
+        REQUIRE_OK(comm_atomic_or(far, 0, NULL, COMM_UNORDERED));
+        REQUIRE_OK(comm_atomic_xor(far, 0, NULL, COMM_UNORDERED));
+    }
+}
+
+static void pass_nonsense_amid_a_mixture(uint64_t *far) {
+    const struct {
+        comm_atomic_t operation;
+        comm_type_t type;
+        size_t skip;
+        comm_flags_t flags;
+    } calls[] = {{COMM_ATOMIC_ADD, COMM_TYPE_UINT64, 4, 0},
+                 {COMM_ATOMIC_STORE, COMM_TYPE_FLOAT, 2, 0},
+                 {COMM_ATOMIC_LOAD, COMM_TYPE_UINT64, 0, 0},
+                 {COMM_ATOMIC_ADD, COMM_TYPE_INT16, 0, 0},
+                 {COMM_ATOMIC_XOR, COMM_TYPE_DOUBLE, 0, 0},
+                 {77, COMM_TYPE_UINT64, 0, 0},
+                 {COMM_ATOMIC_ADD, COMM_TYPE_UINT64, 0, COMM_RELEASE}};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        begin_mixed_stream(far);
+        EXPECT_ERROR(communication_atomic(calls[i].operation, calls[i].type,
+                                          (char *)far + calls[i].skip, 1, 0, NULL,
+                                          COMM_UNORDERED | calls[i].flags, __FILE__, __LINE__),
+                     COMM_ERR_ARGUMENT);
+    }
+}
+
+static void refuse_nonsense_amid_a_mixture(struct end end) {
+    expect_nothing_written(end, pass_nonsense_amid_a_mixture);
+}
+
+START_TEST(a_bad_atomic_is_refused_at_once_amid_a_mixed_stream) {
+    drive_each_route(refuse_nonsense_amid_a_mixture);
+}
+END_TEST
+
 static void pass_foreign_words(uint64_t *far) {
     uint64_t *const own = comm_on(far, comm_here());
     const uint64_t before = peek_word(own);
@@ -298,6 +338,7 @@ void suite_bad_input(void) {
     harness_run_together(a_misaligned_word_is_refused_by_name);
     harness_run_together(flags_that_do_not_apply_are_refused);
     harness_run_together(null_pointers_and_unknown_constants_are_refused);
+    harness_run_together(a_bad_atomic_is_refused_at_once_amid_a_mixed_stream);
     harness_run_together(a_signal_or_a_wait_on_the_wrong_locale_is_refused);
     harness_run_together(a_bad_address_is_reported_and_the_rest_of_its_batch_arrives);
     harness_run_together(a_batch_that_was_open_refuses_a_region_that_has_gone);

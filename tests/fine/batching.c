@@ -90,6 +90,45 @@ START_TEST(unordered_atomics_share_messages_with_each_other_and_with_copies) {
 }
 END_TEST
 
+static void follow_mixture(struct end end) {
+    if (!end_is_far(end)) {
+        return;
+    }
+    uint64_t *const far = end_words(end);
+    uint64_t expected[COUNT];
+    pattern_fill(expected, sizeof expected, 3);
+    poke(far, expected, sizeof expected);
+    for (uint64_t i = 0; i < COUNT; i++) {
+        const uint64_t operand = i * UINT64_C(0x100000001);
+        if (i % 3 == 0) {
+            REQUIRE_OK(comm_atomic_add(far + i, operand, NULL, COMM_UNORDERED));
+            expected[i] += operand;
+        } else if (i % 3 == 1) {
+            REQUIRE_OK(comm_atomic_xor((uint32_t *)(far + i), ~(uint32_t)i, NULL, COMM_UNORDERED));
+            expected[i] ^= ~(uint32_t)i;
+        } else {
+            REQUIRE_OK(comm_copy(far + i, &operand, 1, COMM_UNORDERED));
+            expected[i] = operand;
+        }
+    }
+    REQUIRE_OK(comm_fence());
+    EXPECT_STORED(far, expected, sizeof expected);
+
+    operate(far, end_words(end_private(DRIVER, COMM_HOST)), 0, 5);
+    REQUIRE_OK(comm_fence());
+    comm_counters_reset();
+    operate(far, NULL, 0, 1);
+    REQUIRE_OK(comm_fence());
+    /* An add takes at most 12 bytes in a lane, and 16 in a batch. */
+    const uint64_t bytes = comm_counter("network-bytes");
+    REQUIRE(bytes < (uint64_t)COUNT * 13, "%d adds took %" PRIu64 " bytes", COUNT, bytes);
+}
+
+START_TEST(mixed_words_arrive_and_a_uniform_stream_after_them_is_packed_tightly) {
+    drive_each_route(follow_mixture);
+}
+END_TEST
+
 static uint64_t count_aggregated(struct end end, size_t buffer_bytes) {
     comm_aggregator_t *aggregator = NULL;
     REQUIRE_OK(comm_aggregator_create(buffer_bytes, &aggregator));
@@ -203,6 +242,7 @@ END_TEST
 void suite_batching(void) {
     harness_run_together(puts_gets_and_third_party_copies_share_messages);
     harness_run_together(unordered_atomics_share_messages_with_each_other_and_with_copies);
+    harness_run_together(mixed_words_arrive_and_a_uniform_stream_after_them_is_packed_tightly);
     harness_run_together(an_aggregator_batches_within_its_own_buffer_size);
     harness_run_together(adjacent_copies_merge);
     harness_run_together(data_and_signal_are_one_message);
