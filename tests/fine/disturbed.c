@@ -9,6 +9,9 @@
 
 static const double FOR_EVER = 1e6;
 
+/* This locale had no part in the test of `unanswered`. */
+static bool stands_by;
+
 /* What is held keeps its delay to the end, or a release that did not wait would go unnoticed. */
 static void slow_down(int locale) {
     delay_set(locale, 3e-3);
@@ -135,8 +138,11 @@ static void write_in_order_unanswered(void) {
 }
 
 START_TEST(ordering_messages_takes_no_round_trip) {
-    if (comm_here() == DRIVER) {
+    const uint64_t before = delay_count();
+    stands_by = comm_here() != DRIVER;
+    if (!stands_by) {
         write_in_order_unanswered();
+        ck_assert_uint_gt(delay_count(), before);
     }
 }
 END_TEST
@@ -171,6 +177,9 @@ int main(int argc, char **argv) {
     shuffle_install((unsigned)getpid());
     delay_install();
     const int status = suites_main(argc, argv, SUITES, COUNT_OF(SUITES));
-    REQUIRE(status != 0 || shuffle_overtakings() + delay_count() > 0, "nothing was disturbed");
+    /* Among the few messages of init and finalize, it is chance whether one overtakes another. */
+    const bool was_idle = stands_by && shuffle_delays() < 100;
+    REQUIRE(status != 0 || was_idle || shuffle_overtakings() + delay_count() > 0,
+            "nothing was disturbed");
     return status;
 }
