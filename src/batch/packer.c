@@ -426,6 +426,19 @@ comm_status_t cm_unordered_copy(struct thread_record *record, const struct place
     return take(record, &addition, buffer_copy, flags, site);
 }
 
+/* This thread's, or NULL. Its first prompt operation is left to the general path, which notes it.
+ */
+static inline struct packer *packer_quickly(comm_flags_t flags) {
+    const struct thread_record *const record = cm_thread;
+    if (record == NULL || record->packer == NULL || !communication_thread_v1.unsettled ||
+        atomic_load_explicit(&record->cache, memory_order_relaxed) != NULL) {
+        return NULL;
+    }
+    const bool prompt = atomic_load_explicit(&record->packer->prompt, memory_order_relaxed);
+    const comm_flags_t harmless = COMM_NONBLOCKING | (prompt ? COMM_PROMPT : 0);
+    return (flags & ~harmless) == COMM_UNORDERED ? record->packer : NULL;
+}
+
 /* The region, if the thread has used it lately and it is not mapped. A word is left to the general
  * path, which may open a lane for it, unless the stream is mixed. */
 static inline const struct reach *reach_quickly(struct packer *packer, uint64_t global,
@@ -446,9 +459,9 @@ static struct batch *open_batch_to(const struct packer *packer, int32_t locale) 
     return batch != NULL && batch->key.locale == locale ? batch : NULL;
 }
 
-bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, char *host, bool put,
-                               size_t bytes) {
-    struct packer *const packer = record->packer;
+bool cm_unordered_copy_quickly(uint64_t global, char *host, bool put, size_t bytes,
+                               comm_flags_t flags) {
+    struct packer *const packer = packer_quickly(flags);
     const struct reach *const reach = reach_quickly(packer, global, bytes);
     if (reach == NULL) {
         return false;
@@ -461,9 +474,9 @@ bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, ch
     return added;
 }
 
-bool cm_unordered_atomic_quickly(struct thread_record *record, uint64_t global,
-                                 const struct word_update *update) {
-    struct packer *const packer = record->packer;
+bool cm_unordered_atomic_quickly(uint64_t global, const struct word_update *update,
+                                 comm_flags_t flags) {
+    struct packer *const packer = packer_quickly(flags);
     const size_t size = communication_type_size(update->type);
     const struct reach *const reach = reach_quickly(packer, global, size);
     if (reach == NULL || ((reach->alignment + (global - reach->start)) & (size - 1)) != 0) {

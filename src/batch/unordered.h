@@ -5,8 +5,6 @@
 
 #include "batch/batch.h"
 
-#include <communication/detail/lanes.h>
-
 void cm_unordered_open(void);
 /* At finalize, when nothing is under way. */
 void cm_unordered_close(void);
@@ -26,21 +24,13 @@ comm_status_t cm_unordered_atomic(struct thread_record *record, const struct pla
                                   const struct word_update *update, const struct place *old,
                                   comm_flags_t flags, struct site site);
 
-/* This thread's record, if it is unsettled and has no cache. Else NULL. */
-static inline struct thread_record *unordered_quick_record(void) {
-    struct thread_record *const record = cm_thread;
-    return record != NULL && communication_thread_v1.unsettled &&
-                   atomic_load_explicit(&record->cache, memory_order_relaxed) == NULL
-               ? record
-               : NULL;
-}
-
-/* The usual cases of those two, for such a record: a copy to or from host memory, or a valid atomic
- * that fetches nothing, on a region used lately and into an open batch. False in any other case. */
-bool cm_unordered_copy_quickly(struct thread_record *record, uint64_t global, char *host, bool put,
-                               size_t bytes);
-bool cm_unordered_atomic_quickly(struct thread_record *record, uint64_t global,
-                                 const struct word_update *update);
+/* The usual cases of those two, for an unsettled thread with no cache: a copy to or from host
+ * memory, or a valid atomic that fetches nothing, on a region used lately and into an open batch.
+ * False in any other case, or for any other flags. */
+bool cm_unordered_copy_quickly(uint64_t global, char *host, bool put, size_t bytes,
+                               comm_flags_t flags);
+bool cm_unordered_atomic_quickly(uint64_t global, const struct word_update *update,
+                                 comm_flags_t flags);
 
 /* NULL is explained. */
 comm_aggregator_t *cm_aggregator_create(size_t buffer_bytes);

@@ -124,13 +124,6 @@ static comm_status_t run(void *target_pointer, const struct word_update *update,
                           : COMM_ERR_MEMORY;
 }
 
-static inline bool update_unordered_quickly(uintptr_t target, const struct word_update *update) {
-    struct thread_record *const record = unordered_quick_record();
-    return record != NULL && update->operation != COMM_ATOMIC_LOAD &&
-           atomic_is_valid(update->operation, update->type) &&
-           cm_unordered_atomic_quickly(record, target, update);
-}
-
 comm_status_t communication_atomic(comm_atomic_t operation, comm_type_t type, void *target,
                                    uint64_t operand, uint64_t expected, void *old,
                                    comm_flags_t flags, const char *file, int32_t line) {
@@ -138,8 +131,9 @@ comm_status_t communication_atomic(comm_atomic_t operation, comm_type_t type, vo
     const struct site site = {file, line};
     const uint64_t mask = communication_type_size(type) == 8 ? UINT64_MAX : UINT32_MAX;
     const struct word_update update = {operation, type, operand & mask, expected & mask, false};
-    if (old == NULL && (flags & ~(COMM_PROMPT | COMM_NONBLOCKING)) == COMM_UNORDERED &&
-        update_unordered_quickly((uintptr_t)target, &update)) {
+    if ((flags & COMM_UNORDERED) != 0 && old == NULL && operation != COMM_ATOMIC_LOAD &&
+        atomic_is_valid(operation, type) &&
+        cm_unordered_atomic_quickly((uintptr_t)target, &update, flags)) {
         return COMM_OK;
     }
     const comm_status_t status = run(target, &update, old, flags, site);

@@ -163,12 +163,12 @@ static inline comm_status_t copy_cached_quickly(uintptr_t dst, uintptr_t src, si
                  : cm_cache_write(global, (const void *)host, bytes, site);
 }
 
-static inline bool copy_unordered_quickly(uintptr_t dst, uintptr_t src, size_t bytes) {
+static inline bool copy_unordered_quickly(uintptr_t dst, uintptr_t src, size_t bytes,
+                                          comm_flags_t flags) {
     const bool put = communication_address_is_global(dst);
-    struct thread_record *const record = unordered_quick_record();
     uintptr_t host = 0;
-    return record != NULL && communication_inline_resolve(put ? src : dst, bytes, &host) &&
-           cm_unordered_copy_quickly(record, put ? dst : src, (char *)host, put, bytes);
+    return communication_inline_resolve(put ? src : dst, bytes, &host) &&
+           cm_unordered_copy_quickly(put ? dst : src, (char *)host, put, bytes, flags);
 }
 
 comm_status_t communication_copy(void *dst, const void *src, size_t count, size_t size,
@@ -178,8 +178,8 @@ comm_status_t communication_copy(void *dst, const void *src, size_t count, size_
     size_t bytes = 0;
     comm_status_t status = CACHE_DECLINED;
     const bool small = !__builtin_mul_overflow(count, size, &bytes) && bytes - 1 < SMALL_BYTES;
-    if (small && (flags & ~(COMM_PROMPT | COMM_NONBLOCKING)) == COMM_UNORDERED &&
-        copy_unordered_quickly((uintptr_t)dst, (uintptr_t)src, bytes)) {
+    if (small && (flags & COMM_UNORDERED) != 0 &&
+        copy_unordered_quickly((uintptr_t)dst, (uintptr_t)src, bytes, flags)) {
         return COMM_OK;
     }
     if (small && copy_wants_cache(flags) &&

@@ -117,11 +117,13 @@ static void follow_mixture(struct end end) {
     operate(far, end_words(end_private(DRIVER, COMM_HOST)), 0, 5);
     REQUIRE_OK(comm_fence());
     comm_counters_reset();
-    operate(far, NULL, 0, 1);
+    for (size_t i = 0; i < COUNT; i++) {
+        REQUIRE_OK(comm_atomic_or(far + i, 1, NULL, COMM_UNORDERED));
+    }
     REQUIRE_OK(comm_fence());
-    /* An add takes at most 12 bytes in a lane, and 16 in a batch. */
+    /* With one operand, each takes 4 bytes in a lane and 16 in a batch. */
     const uint64_t bytes = comm_counter("network-bytes");
-    REQUIRE(bytes < (uint64_t)COUNT * 13, "%d adds took %" PRIu64 " bytes", COUNT, bytes);
+    REQUIRE(bytes < (uint64_t)COUNT * 6, "%d atomics took %" PRIu64 " bytes", COUNT, bytes);
 }
 
 START_TEST(mixed_words_arrive_and_a_uniform_stream_after_them_is_packed_tightly) {

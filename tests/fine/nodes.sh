@@ -5,4 +5,6 @@
 
 use_program tests/fine/fine
 passes nodes:2x2 --no-gpu
+# Once a thread has cached anything, its unordered calls take the general path.
+passes nodes:2x2 --no-gpu prompt bad-input
 finish
