@@ -2,6 +2,7 @@
 #include "base/job.h"
 #include "batch/batch.h"
 #include "batch/service.h"
+#include "routes/move.h"
 #include "routes/serve.h"
 
 #include <stdlib.h>
@@ -30,7 +31,8 @@ static bool refuse(struct batch_service *service, comm_status_t status, uint64_t
     return false;
 }
 
-/* Takes the next entry. False if it is refused; a malformed one also ends the batch. */
+/* Takes the next entry. False if that leaves no move to make: it is a get of host memory, or is
+ * refused. A malformed one also ends the batch. */
 static bool decode(struct batch_service *service, struct move *move) {
     const size_t left = service->message.header.payload_bytes - service->position;
     const char *const at = service->payload + service->position;
@@ -66,6 +68,14 @@ static bool decode(struct batch_service *service, struct move *move) {
     if (!copy && (uintptr_t)own % bytes != 0) {
         return refuse(service, COMM_ERR_ARGUMENT, entry.offset);
     }
+    if (fetches) {
+        result[-1] = 1;
+    }
+    /* It may be for a cache, which hands out the words one by one. */
+    if (entry.operation == ENTRY_GET && !region->descriptor.on_gpu) {
+        cm_copy_words(result, own, bytes);
+        return false;
+    }
     *move = (struct move){.dst = result,
                           .src = own,
                           .bytes = (uint16_t)bytes,
@@ -83,9 +93,6 @@ static bool decode(struct batch_service *service, struct move *move) {
         move->operand = values > 0 ? communication_word_read((uintptr_t)at + 8, bytes) : 0;
         move->expected = values > 1 ? communication_word_read((uintptr_t)at + 8 + bytes, bytes) : 0;
         move->after_all = (entry.detail & ENTRY_AFTER_ALL) != 0;
-    }
-    if (fetches) {
-        result[-1] = 1;
     }
     return true;
 }

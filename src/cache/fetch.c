@@ -25,6 +25,7 @@ static void announce(struct cache *cache) {
 static void prepare(struct transfer *transfer, void *host, uint64_t global, size_t bytes) {
     const struct end dst = {.kind = END_HOST, .device = -1, .address = host};
     cm_transfer_prepare(transfer, dst, cm_end_global(global), bytes);
+    transfer->whole_words = true;
 }
 
 static struct frame *first_frame(const struct frames *frames, const struct wanted *part) {

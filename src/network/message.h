@@ -14,7 +14,7 @@
 enum message_type {
     MESSAGE_REPLY,   /* status; what the request asked for */
     MESSAGE_PUT,     /* global address; data */
-    MESSAGE_GET,     /* global address, length */
+    MESSAGE_GET,     /* global address, length, whether each word must arrive whole */
     MESSAGE_FORWARD, /* global destination, global source, length */
     MESSAGE_ATTACH,  /* global address, whether to include a key */
     MESSAGE_DROP,    /* the start of a region that is going away */

@@ -77,8 +77,8 @@ static void start_remote_leg(struct piece *piece) {
     const struct region *const region = remote.region;
     /* UCX's put and get are not safe on GPU memory in every release; its messages are. Where they
      * use memcpy they can also tear a word, as the C library's does with two bytes. */
-    const bool may_tear =
-        piece->bytes == 2 || (piece->bytes <= 8 && !cm_network_has_rdma(region->locale));
+    const bool may_tear = piece->bytes == 2 || ((piece->bytes <= 8 || piece->whole_words) &&
+                                                !cm_network_has_rdma(region->locale));
     struct remote_key *const key = local.on_gpu || may_tear ? NULL : region->key;
     const uint64_t global = (uintptr_t)remote.address;
     const uint64_t address =
@@ -86,7 +86,7 @@ static void start_remote_leg(struct piece *piece) {
     piece->step.run = request_over;
     piece->request = (struct request){
         .message.header = {.type = put ? MESSAGE_PUT : MESSAGE_GET,
-                           .arguments = {address, piece->bytes}},
+                           .arguments = {address, piece->bytes, piece->whole_words}},
         .locale = region->locale,
         .key = key,
         .then = &piece->step,

@@ -37,6 +37,8 @@ struct piece {
     bool alone;
     /* Part of a copy too long for the CPU's caches. */
     bool streaming;
+    /* As for a transfer. */
+    bool whole_words;
     /* For a wire end. */
     struct incoming *message;
     /* Takes any failure. */

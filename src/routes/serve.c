@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "completion/wait.h"
+#include "routes/move.h"
 #include "routes/transfer.h"
 
 #include <stdlib.h>
@@ -16,7 +17,8 @@ struct service {
     struct piece piece;
     struct incoming message;
     struct region *region;
-    char eager_payload[];
+    /* A put's eager payload, or the words that a get must deliver whole. */
+    char copy[];
 };
 
 struct forwarding {
@@ -60,8 +62,9 @@ static void service_finished(struct piece *piece) {
 
 static void start_service(struct incoming *message, struct end own, size_t bytes) {
     const bool put = message->header.type == MESSAGE_PUT;
-    const size_t eager_bytes = put && message->offer == NULL ? bytes : 0;
-    struct service *const service = malloc(sizeof *service + eager_bytes);
+    const bool copies =
+        put ? message->offer == NULL : own.kind == END_HOST && message->header.arguments[2] != 0;
+    struct service *const service = malloc(sizeof *service + (copies ? bytes : 0));
     if (service == NULL) {
         cm_network_reply(&message->header, COMM_ERR_MEMORY, NULL, 0);
         return;
@@ -70,12 +73,15 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
                                 .message = {.header = message->header},
                                 .region = own.region};
     struct end other = {.kind = END_WIRE};
-    if (eager_bytes > 0) {
-        memcpy(service->eager_payload, message->data, eager_bytes);
-        other = (struct end){.kind = END_HOST, .address = service->eager_payload};
+    if (put && copies) {
+        memcpy(service->copy, message->data, bytes);
+        other = (struct end){.kind = END_HOST, .address = service->copy};
     } else if (put) {
         service->message.offer = message->offer;
         message->offer = NULL;
+    } else if (copies) {
+        cm_copy_words(service->copy, own.address, bytes);
+        own.address = service->copy;
     }
     service->piece = (struct piece){
         .dst = put ? own : other,
@@ -123,7 +129,9 @@ static void handle_get(struct incoming *message) {
     }
     const struct end own = end_in(region, request->arguments[0]);
     if (own.kind == END_HOST && bytes <= COPIED_REPLY_BYTES) {
-        cm_network_reply(request, COMM_OK, own.address, bytes);
+        char copy[COPIED_REPLY_BYTES];
+        cm_copy_words(copy, own.address, bytes);
+        cm_network_reply(request, COMM_OK, copy, bytes);
     } else {
         start_service(message, own, bytes);
     }

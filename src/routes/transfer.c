@@ -82,6 +82,7 @@ static void issue_pieces(struct transfer *transfer) {
         piece->peer = transfer->peer;
         piece->alone = transfer->depth == 1 || piece->bytes == transfer->bytes;
         piece->streaming = transfer->bytes >= STREAMING_BYTES;
+        piece->whole_words = transfer->whole_words;
         piece->operation = &transfer->operation;
         piece->finished = piece_finished;
         transfer->bytes_issued += piece->bytes;

@@ -33,6 +33,8 @@ struct transfer {
     struct end dst;
     struct end src;
     size_t bytes;
+    /* For a get: no aligned word in it may be torn by a write to the source. */
+    bool whole_words;
     /* Stops once the ends are resolved. */
     bool resolve_only;
     /* Set then, unless it has failed. */

@@ -11,6 +11,7 @@ tests_cache_cache_SOURCES = \
 	tests/cache/main.c \
 	tests/cache/messages.c \
 	tests/cache/settings.c \
+	tests/cache/tearing.c \
 	tests/cache/words.c \
 	tests/cache/words.h
 tests_cache_cache_CFLAGS = $(suite_cflags)

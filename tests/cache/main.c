@@ -12,10 +12,15 @@ static const struct {
     void (*run)(void);
     bool only_by_name;
 } SUITES[] = {
-    {"messages", suite_messages, false},   {"edges", suite_edges, false},
-    {"freshness", suite_freshness, false}, {"on", suite_on, true},
-    {"never", suite_never, true},          {"small", suite_small, true},
-    {"crowded", suite_crowded, true},      {"mapped", suite_mapped, true},
+    {"messages", suite_messages, false},
+    {"edges", suite_edges, false},
+    {"freshness", suite_freshness, false},
+    {"tearing", suite_tearing, false},
+    {"on", suite_on, true},
+    {"never", suite_never, true},
+    {"small", suite_small, true},
+    {"crowded", suite_crowded, true},
+    {"mapped", suite_mapped, true},
 };
 
 static int usage(const char *program) {

@@ -47,6 +47,7 @@ uint64_t count_messages(void);
 void suite_messages(void);
 void suite_edges(void);
 void suite_freshness(void);
+void suite_tearing(void);
 /* Each needs a job with the setting that it is named for. */
 void suite_on(void);
 void suite_never(void);
