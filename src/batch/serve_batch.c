@@ -31,7 +31,7 @@ static bool refuse(struct batch_service *service, comm_status_t status, uint64_t
     return false;
 }
 
-/* Takes the next entry. False if that leaves no move to make: it is a get of host memory, or is
+/* Takes the next entry. False if that leaves no move to make: it copies host memory, or is
  * refused. A malformed one also ends the batch. */
 static bool decode(struct batch_service *service, struct move *move) {
     const size_t left = service->message.header.payload_bytes - service->position;
@@ -71,9 +71,13 @@ static bool decode(struct batch_service *service, struct move *move) {
     if (fetches) {
         result[-1] = 1;
     }
-    /* It may be for a cache, which hands out the words one by one. */
-    if (entry.operation == ENTRY_GET && !region->descriptor.on_gpu) {
-        cm_copy_words(result, own, bytes);
+    /* A put may be many merged words, and a get be for a cache, which hands them out singly. */
+    if (copy && !region->descriptor.on_gpu) {
+        if (fetches) {
+            cm_read_words(result, own, bytes);
+        } else {
+            cm_write_words(own, at + 8, bytes);
+        }
         return false;
     }
     *move = (struct move){.dst = result,

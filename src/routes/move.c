@@ -18,10 +18,10 @@ static inline void take_word(char **dst, const char **src, size_t *left, size_t 
     *left -= size;
 }
 
-void cm_copy_words(char *dst, const char *src, size_t bytes) {
+static inline void copy_words(char *dst, const char *src, size_t bytes, bool by_dst) {
 #pragma GCC unroll 3
     for (size_t size = 1; size < 8; size *= 2) {
-        if (((uintptr_t)src & size) != 0 && bytes >= size) {
+        if (((uintptr_t)(by_dst ? dst : src) & size) != 0 && bytes >= size) {
             take_word(&dst, &src, &bytes, size);
         }
     }
@@ -35,6 +35,14 @@ void cm_copy_words(char *dst, const char *src, size_t bytes) {
             take_word(&dst, &src, &bytes, size);
         }
     }
+}
+
+void cm_read_words(char *dst, const char *src, size_t bytes) {
+    copy_words(dst, src, bytes, false);
+}
+
+void cm_write_words(char *dst, const char *src, size_t bytes) {
+    copy_words(dst, src, bytes, true);
 }
 
 void cm_move_unlocked(char *dst, const char *src, size_t bytes) {

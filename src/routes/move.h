@@ -8,9 +8,10 @@
  * library does so only for long copies, and sees ours one piece at a time. */
 void cm_stream_copy(char *dst, const char *src, size_t bytes);
 
-/* memcpy that reads each aligned word of `src` in one access, so that one which another thread
- * writes meanwhile arrives whole. */
-void cm_copy_words(char *dst, const char *src, size_t bytes);
+/* memcpy that tears no word which another thread is using. The first reads each aligned word of
+ * `src` in one access, and the second writes each of `dst` so. */
+void cm_read_words(char *dst, const char *src, size_t bytes);
+void cm_write_words(char *dst, const char *src, size_t bytes);
 
 /* Copies mapped host memory. It needs the engine's lock, and drops it for a long copy. */
 void cm_move_unlocked(char *dst, const char *src, size_t bytes);

@@ -80,7 +80,7 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
         service->message.offer = message->offer;
         message->offer = NULL;
     } else if (copies) {
-        cm_copy_words(service->copy, own.address, bytes);
+        cm_read_words(service->copy, own.address, bytes);
         own.address = service->copy;
     }
     service->piece = (struct piece){
@@ -130,7 +130,7 @@ static void handle_get(struct incoming *message) {
     const struct end own = end_in(region, request->arguments[0]);
     if (own.kind == END_HOST && bytes <= COPIED_REPLY_BYTES) {
         char copy[COPIED_REPLY_BYTES];
-        cm_copy_words(copy, own.address, bytes);
+        cm_read_words(copy, own.address, bytes);
         cm_network_reply(request, COMM_OK, copy, bytes);
     } else {
         start_service(message, own, bytes);
