@@ -4,6 +4,8 @@
 #include "gpu/devices.h"
 #include "routes/move.h"
 
+#include <communication/detail/inline.h>
+
 static void end_leg(struct piece *piece, comm_status_t status) {
     cm_operation_fail(piece->operation, status);
     cm_engine_schedule(&piece->task);
@@ -73,7 +75,12 @@ static void request_over(struct task *step) {
 static void start_remote_leg(struct piece *piece) {
     const bool put = piece->leg_dst.kind == END_REMOTE;
     const struct end remote = put ? piece->leg_dst : piece->leg_src;
-    const struct buffer local = buffer_of(piece, put ? piece->leg_src : piece->leg_dst);
+    struct buffer local = buffer_of(piece, put ? piece->leg_src : piece->leg_dst);
+    /* Another thread may be writing the source. */
+    if (put && !local.on_gpu && piece->bytes <= sizeof piece->word) {
+        communication_inline_move((uintptr_t)&piece->word, (uintptr_t)local.address, piece->bytes);
+        local.address = &piece->word;
+    }
     const struct region *const region = remote.region;
     /* UCX's put and get are not safe on GPU memory in every release; its messages are. Where they
      * use memcpy they can also tear a word, as the C library's does with two bytes. */

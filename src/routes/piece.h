@@ -56,6 +56,8 @@ struct piece {
     struct work work;
     struct completion moved;
     struct request request;
+    /* A put of one word, which is sent from here. */
+    uint64_t word;
 };
 
 /* Needs the engine's lock. The piece finishes in a later task. */

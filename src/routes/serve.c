@@ -1,5 +1,6 @@
 #include "routes/serve.h"
 
+#include "base/budget.h"
 #include "base/job.h"
 #include "completion/wait.h"
 #include "routes/move.h"
@@ -17,6 +18,8 @@ struct service {
     struct piece piece;
     struct incoming message;
     struct region *region;
+    /* Its part of `fetched_bytes`. */
+    size_t counted;
     /* A put's eager payload, or the words that a get must deliver whole. */
     char copy[];
 };
@@ -27,6 +30,8 @@ struct forwarding {
 };
 
 static atomic_int under_way;
+/* The copies for long fetches of peers' caches, which wait until those peers take them. */
+static size_t fetched_bytes;
 
 /* Our own memory for a range that a peer names, or NULL if it is not all ours to give. */
 static struct region *own_region(uint64_t global, size_t bytes) {
@@ -56,6 +61,7 @@ static void service_finished(struct piece *piece) {
         cm_network_reply(&service->message.header, status, NULL, 0);
     }
     service->region->pins--;
+    fetched_bytes -= service->counted;
     free(service);
     cm_serve_count(-1);
 }
@@ -64,14 +70,20 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
     const bool put = message->header.type == MESSAGE_PUT;
     const bool copies =
         put ? message->offer == NULL : own.kind == END_HOST && message->header.arguments[2] != 0;
-    struct service *const service = malloc(sizeof *service + (copies ? bytes : 0));
+    const size_t counted = copies && !put && bytes > EAGER_BYTES ? bytes : 0;
+    /* Only a prefetch or a read-ahead is that long, and it may fail. One peer never needs more. */
+    struct service *const service = fetched_bytes + counted <= cm_budget_share(BUDGET_CACHE)
+                                        ? malloc(sizeof *service + (copies ? bytes : 0))
+                                        : NULL;
     if (service == NULL) {
         cm_network_reply(&message->header, COMM_ERR_MEMORY, NULL, 0);
         return;
     }
     *service = (struct service){.operation.client = CLIENT_PEER,
                                 .message = {.header = message->header},
-                                .region = own.region};
+                                .region = own.region,
+                                .counted = counted};
+    fetched_bytes += counted;
     struct end other = {.kind = END_WIRE};
     if (put && copies) {
         memcpy(service->copy, message->data, bytes);

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The cache between nodes, over UCX's put and get.
+# The cache between nodes, beside uncached copies by UCX's put and get.
 # shellcheck source=tests/support/jobs.sh
 . "${top_srcdir:?}/tests/support/jobs.sh"
 

@@ -150,6 +150,8 @@ static void *load_and_store(void *argument) {
 
 static void put_and_get_words(struct end end) {
     struct words *words = (struct words *)end_pointer(end);
+    const struct end other = {job_next(), BACKING_EXPOSED, COMM_HOST, false};
+    uint16_t *const spare = (uint16_t *)(end_pointer(other) + 2 * sizeof *words);
     const double deadline = system_seconds() + 0.03;
     for (uint64_t round = 0; round < 10 || system_seconds() < deadline; round++) {
         uint64_t of_8 = (round + (uint64_t)comm_here()) % 256 * UINT64_C(0x0101010101010101);
@@ -163,6 +165,10 @@ static void put_and_get_words(struct end end) {
         REQUIRE_OK(comm_copy(&of_2, &words->of_2, 1, 0));
         require_whole(&of_8, sizeof of_8);
         require_whole(&of_4, sizeof of_4);
+        require_whole(&of_2, sizeof of_2);
+        /* A put whose source is the word that is being written. */
+        REQUIRE_OK(comm_copy(spare, (uint16_t *)&words->of_2, 1, COMM_UNCACHED));
+        REQUIRE_OK(comm_copy(&of_2, spare, 1, COMM_UNCACHED));
         require_whole(&of_2, sizeof of_2);
     }
 }

@@ -397,6 +397,21 @@ START_TEST(a_peer_cannot_replace_a_region_in_use) {
 }
 END_TEST
 
+START_TEST(the_copies_for_peers_prefetches_are_bounded) {
+    const size_t bytes = 2 * EAGER_BYTES;
+    const size_t most = 16 * MIB;
+    const struct message_header fetch = {
+        .type = MESSAGE_GET,
+        .token = 1,
+        .arguments = {(uintptr_t)comm_on(memory.heap, HERE), bytes, true}};
+    for (int round = 0; round < 2; round++) {
+        const struct response response = rig_deliver_many(rig_message(fetch, NULL, 0), 300);
+        ck_assert_uint_eq(response.replies, 300);
+        ck_assert_uint_eq(response.total_bytes, most);
+    }
+}
+END_TEST
+
 static void start(void) {
     setenv("COMM_ON_ERROR", "quiet", 1);
     rig_open();
@@ -419,6 +434,7 @@ int main(void) {
     tcase_add_test(tests, strangers_get_no_answer);
     tcase_add_test(tests, every_type_is_held_to_its_stream_and_length);
     tcase_add_test(tests, copies_stay_within_what_is_shared);
+    tcase_add_test(tests, the_copies_for_peers_prefetches_are_bounded);
     tcase_add_test(tests, each_entry_of_a_batch_is_checked);
     tcase_add_test(tests, a_lane_is_checked);
     tcase_add_test(tests, a_counted_request_waits_for_those_ahead_of_it);

@@ -139,6 +139,7 @@ static void play_peer(int32_t locale, const struct message_header *header, const
         response.replies++;
         response.status = (comm_status_t)header->arguments[0];
         response.bytes = header->payload_bytes;
+        response.total_bytes += header->payload_bytes;
         memcpy(response.data, payload, smaller(response.bytes, sizeof response.data));
     } else if (header->token != 0) {
         answer(locale, header);
@@ -282,14 +283,20 @@ void rig_settle(void) {
     run_dry();
 }
 
-struct response rig_deliver(struct message message) {
+struct response rig_deliver_many(struct message message, unsigned count) {
     rig_settle();
     response = (struct response){0};
     cm_engine_lock();
-    arrive(&message);
+    for (unsigned i = 0; i < count; i++) {
+        arrive(&message);
+    }
     cm_engine_unlock();
     rig_settle();
     return response;
+}
+
+struct response rig_deliver(struct message message) {
+    return rig_deliver_many(message, 1);
 }
 
 void rig_answer_next(const struct message *reply) {

@@ -24,6 +24,8 @@ struct message {
 /* What the library sent in answer to one message. */
 struct response {
     unsigned replies;
+    /* Of all their payloads. */
+    size_t total_bytes;
     comm_status_t status;
     size_t bytes;
     /* The start of the last reply's payload. */
@@ -49,6 +51,9 @@ void rig_settle(void);
 
 /* Returns once the library has done all that the message asks. */
 struct response rig_deliver(struct message message);
+
+/* The same for `count` copies of it, which all arrive before any reply has left. */
+struct response rig_deliver_many(struct message message, unsigned count);
 
 /* Gives this message, with the right token, to the library's next request. Otherwise, or if it does
  * not count as a reply, a question about memory is refused and any other request just succeeds. */
