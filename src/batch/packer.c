@@ -453,9 +453,9 @@ static inline const struct reach *reach_quickly(struct packer *packer, uint64_t 
 }
 
 /* Needs the lock of the batches. NULL if none is open. */
-static struct batch *open_batch_to(const struct packer *packer, int32_t locale) {
-    struct batch *const batch =
-        packer->open[slot_of(packer, (struct batch_key){BATCH_REMOTE, locale, 0})];
+static struct batch *open_batch_to(const struct packer *packer, enum batch_kind kind,
+                                   int32_t locale) {
+    struct batch *const batch = packer->open[slot_of(packer, (struct batch_key){kind, locale, 0})];
     return batch != NULL && batch->key.locale == locale ? batch : NULL;
 }
 
@@ -467,7 +467,7 @@ bool cm_unordered_copy_quickly(uint64_t global, char *host, bool put, size_t byt
         return false;
     }
     lock_batches(packer);
-    struct batch *const batch = open_batch_to(packer, reach->locale);
+    struct batch *const batch = open_batch_to(packer, BATCH_REMOTE, reach->locale);
     const bool added = batch != NULL && (put ? cm_batch_add_put(batch, global, host, -1, bytes)
                                              : cm_batch_add_get(batch, host, -1, global, bytes));
     unlock_batches(packer);
@@ -479,11 +479,11 @@ bool cm_unordered_atomic_quickly(uint64_t global, const struct word_update *upda
     struct packer *const packer = packer_quickly(flags);
     const size_t size = communication_type_size(update->type);
     const struct reach *const reach = reach_quickly(packer, global, size);
-    if (reach == NULL || ((reach->alignment + (global - reach->start)) & (size - 1)) != 0) {
+    if (reach == NULL || (reach_low_bits(reach, global) & (size - 1)) != 0) {
         return false;
     }
     lock_batches(packer);
-    struct batch *const batch = open_batch_to(packer, reach->locale);
+    struct batch *const batch = open_batch_to(packer, BATCH_REMOTE, reach->locale);
     const bool added = batch != NULL && cm_batch_add_remote_atomic(batch, global, update, NULL);
     unlock_batches(packer);
     return added;
@@ -512,9 +512,8 @@ comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const 
     cm_pending_catch_up();
     const struct batch_key key = {BATCH_BEHIND, reach->locale, 0};
     lock_batches(packer);
-    struct batch *const batch = packer->open[slot_of(packer, key)];
-    const bool added = batch != NULL && batch->key.locale == key.locale &&
-                       cm_batch_add_put(batch, global, data, -1, bytes);
+    struct batch *const batch = open_batch_to(packer, key.kind, key.locale);
+    const bool added = batch != NULL && cm_batch_add_put(batch, global, data, -1, bytes);
     unlock_batches(packer);
     if (added) {
         return COMM_OK;

@@ -1,6 +1,7 @@
 /* Carrying out a peer's lane. */
 #include "batch/apply.h"
 #include "batch/service.h"
+#include "routes/move.h"
 
 static uint32_t mode_of(const struct message_header *request) {
     return (uint32_t)request->arguments[0];
@@ -71,15 +72,6 @@ static void lane_done(struct task *task) {
     cm_service_reply(service, service->operation.status, service->result_bytes);
 }
 
-static void store_consecutive(const struct batch_service *service, size_t size) {
-    const uintptr_t memory = (uintptr_t)memory_of(service);
-    const uintptr_t values = (uintptr_t)service->payload;
-    const size_t bytes = service->message.header.payload_bytes;
-    for (size_t at = 0; at < bytes; at += size) {
-        communication_inline_move(memory + at, values + at, size == 8 ? 8 : 4);
-    }
-}
-
 static void run_lane(struct batch_service *service) {
     const struct message_header *const request = &service->message.header;
     const uint32_t mode = mode_of(request);
@@ -98,7 +90,7 @@ static void run_lane(struct batch_service *service) {
         service->execution.next = next_record;
         cm_execute(&service->execution);
     } else if (consecutive) {
-        store_consecutive(service, size);
+        cm_write_words(memory_of(service), service->payload, request->payload_bytes);
         cm_service_reply(service, COMM_OK, 0);
     } else {
         const struct lane_records lane = {mode,

@@ -41,7 +41,7 @@ static inline comm_status_t enter(uint64_t global, size_t bytes, struct reach *r
 /* Only in an exposure that starts at an odd address can an aligned word straddle two lines. */
 static bool is_split_word(const struct reach *reach, uint64_t global, size_t bytes) {
     return bytes <= WORD_BYTES && line_of(global) != line_of(global + bytes - 1) &&
-           (global - reach->start + reach->alignment) % bytes == 0;
+           reach_low_bits(reach, global) % bytes == 0;
 }
 
 /* Copies a range out if all of it is present, or once it has come. */

@@ -16,9 +16,8 @@ comm_status_t cm_word_place(const void *word, size_t size, const char *role, str
     if (status != COMM_OK || (status = cm_place_of(word, size, true, place)) != COMM_OK) {
         return status;
     }
-    const uint64_t low_bits = place->global != 0
-                                  ? place->reach.alignment + (place->global - place->reach.start)
-                                  : (uintptr_t)word;
+    const uint64_t low_bits =
+        place->global != 0 ? reach_low_bits(&place->reach, place->global) : (uintptr_t)word;
     return low_bits % size == 0
                ? COMM_OK
                : EXPLAIN(COMM_ERR_ARGUMENT,

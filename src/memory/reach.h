@@ -20,6 +20,11 @@ struct reach {
     uint8_t alignment;
 };
 
+/* The low bits of a global address of the region, as its owner has it. */
+static inline uint64_t reach_low_bits(const struct reach *reach, uint64_t global) {
+    return reach->alignment + (global - reach->start);
+}
+
 #define REACH_UNKNOWN 1
 
 /* Finds the region that holds a range at a checked global pointer. Returns COMM_OK or an explained

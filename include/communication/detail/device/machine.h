@@ -58,7 +58,7 @@ COMM_DETAIL_PURE void store_plainly(D *word, D value) {
  * communication::machine. W is an unsigned word, of 4 or 8 bytes for a read-modify-write. All
  * accesses are relaxed.
  *
- *   thread_in_block, block_threads, block_in_grid, grid_blocks   counted over all dimensions
+ *   thread_in_block()            counted over all dimensions
  *   wave_width, lane
  *   active()                     the lanes that are running this very instruction
  *   ballot(among, condition)     all of `among` must call it, as with the next three
@@ -88,5 +88,24 @@ COMM_DETAIL_PURE void store_plainly(D *word, D value) {
 #else
 #error "<communication/device.h> is for sources that hipcc or nvcc compiles"
 #endif
+
+namespace communication {
+namespace machine {
+
+/* These too are counted over all dimensions. */
+COMM_DEVICE_INLINE uint32_t block_threads() {
+    return blockDim.x * blockDim.y * blockDim.z;
+}
+
+COMM_DEVICE_INLINE uint64_t block_in_grid() {
+    return (uint64_t{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+}
+
+COMM_DEVICE_INLINE uint64_t grid_blocks() {
+    return uint64_t{gridDim.x} * gridDim.y * gridDim.z;
+}
+
+} // namespace machine
+} // namespace communication
 
 #endif

@@ -16,18 +16,6 @@ COMM_DEVICE_INLINE uint32_t thread_in_block() {
     return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
 
-COMM_DEVICE_INLINE uint32_t block_threads() {
-    return blockDim.x * blockDim.y * blockDim.z;
-}
-
-COMM_DEVICE_INLINE uint64_t block_in_grid() {
-    return (uint64_t{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-}
-
-COMM_DEVICE_INLINE uint64_t grid_blocks() {
-    return uint64_t{gridDim.x} * gridDim.y * gridDim.z;
-}
-
 COMM_DEVICE_INLINE uint32_t wave_width() {
     return 32;
 }

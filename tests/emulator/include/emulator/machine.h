@@ -53,18 +53,6 @@ static const constants_copy *newest_constants[2] = {&unset_constants, &unset_con
     }
 }
 
-EMULATOR_INLINE uint32_t block_threads() {
-    return blockDim.x * blockDim.y * blockDim.z;
-}
-
-EMULATOR_INLINE uint64_t block_in_grid() {
-    return (uint64_t{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-}
-
-EMULATOR_INLINE uint64_t grid_blocks() {
-    return uint64_t{gridDim.x} * gridDim.y * gridDim.z;
-}
-
 EMULATOR_INLINE uint32_t wave_width() {
     return static_cast<uint32_t>(warpSize);
 }
