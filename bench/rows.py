@@ -15,7 +15,7 @@ from rows_collectives import collective_rows
 from rows_fine import fine_rows, gpu_shape_rows
 from rows_kernels import kernel_rows
 from rows_shmem import shmem_rows
-from rows_threads import thread_rows
+from rows_threads import spare_core_rows, thread_rows
 from rows_tiles import tile_rows
 
 DIRECTIONS = ("put", "get")
@@ -162,6 +162,7 @@ ROWS = (
     *start_rows(),
     *fine_rows(),
     *thread_rows(),
+    *spare_core_rows(),
     *collective_rows(),
     *shmem_rows(),
     *gpu_rows(),

@@ -1,4 +1,4 @@
-"""The rows for several threads of one locale that send at once."""
+"""The rows for locales with several cores: for threads that send at once, or for the library's."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import contenders as c
-from comparison import KIB, MIB, Goal, Measure, Row, Series, Unit
+from comparison import KIB, MIB, Goal, Measure, Row, Series, Unit, size_name
 
 NODE = replace(c.NODE_OURS, bound=False)
 TCP = replace(c.TCP_OURS, bound=False)
@@ -31,3 +31,40 @@ def thread_rows() -> Iterator[Row]:
                 cores=cores,
                 unit=Unit.RATE,
             )
+
+
+def spare_core_rows() -> Iterator[Row]:
+    cores = 10  # the library then shares a copy among 4 threads in each of the two locales
+    for size in (4 * MIB, 16 * MIB, 256 * MIB):
+        ours = Series(NODE, "put", size)
+        yield Row(
+            f"spare-node-put-{size_name(size)}",
+            "same node, blocking put, with cores to spare",
+            ours,
+            "shared-memory",
+            (Goal(Measure.RATE, ours.baseline("memcpy")),),
+            bulk=size,
+            cores=cores,
+        )
+    for direction in ("from", "to"):
+        ours = Series(replace(c.NODE_OURS_GPU, bound=False), f"{direction}-pageable", 256 * MIB)
+        yield Row(
+            f"spare-gpu-{direction}-pageable",
+            f"a GPU's copy {direction} pageable host memory, with cores to spare",
+            ours,
+            "gpu-local",
+            (Goal(Measure.RATE, ours.baseline("runtime"), 2),),
+            bulk=ours.size,
+            cores=cores,
+        )
+    for workload in ("random-put", "random-get", "random-add", "gather", "histogram"):
+        ours = Series(TCP, workload, 64 * MIB)
+        bound = Series(c.TCP_OURS, workload, ours.size, title="ours on one core")
+        yield Row(
+            f"spare-tcp-{workload}",
+            f"TCP, {workload} on 64 MiB, with cores to spare",
+            ours,
+            "network",
+            (Goal(Measure.RATE, (bound,)),),
+            cores=cores,
+        )

@@ -94,6 +94,8 @@ library_sources = \
 	src/memory/region.h \
 	src/memory/segment.c \
 	src/memory/segment.h \
+	src/routes/bulk.c \
+	src/routes/bulk.h \
 	src/routes/mailbox.c \
 	src/routes/mailbox.h \
 	src/routes/move.c \
@@ -104,6 +106,8 @@ library_sources = \
 	src/routes/piece.h \
 	src/routes/pool.c \
 	src/routes/pool.h \
+	src/routes/porters.c \
+	src/routes/porters.h \
 	src/routes/serve.c \
 	src/routes/serve.h \
 	src/routes/signal.c \

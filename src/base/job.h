@@ -4,6 +4,7 @@
 
 #include <communication/abi.h>
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -49,6 +50,9 @@ struct job {
     int32_t node_size;
     /* There are more locales on this machine than cores for them. */
     bool oversubscribed;
+    /* Where this locale could run at init, and how many of the machine's cores are its share. */
+    cpu_set_t cpus;
+    int32_t cores;
     /* No launcher is known to end the job when a locale dies. */
     bool may_keep_survivors;
     /* Random, and in every message. */

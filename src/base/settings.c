@@ -117,6 +117,14 @@ static bool parse_size(const struct setting *setting, const char *text, uint64_t
     return valid;
 }
 
+/* 0 stands for auto. */
+static bool parse_count(const struct setting *setting, const char *text, uint64_t *value) {
+    char *rest = NULL;
+    *value = strtoull(text, &rest, 10);
+    return strcmp(text, "auto") == 0 ||
+           (*rest == '\0' && *value >= 1 && *value <= strtoull(setting->words, NULL, 10));
+}
+
 /* The value says only whether there is one. */
 static bool parse_path(const struct setting *setting, const char *text, uint64_t *value) {
     (void)setting;
@@ -126,6 +134,7 @@ static bool parse_path(const struct setting *setting, const char *text, uint64_t
 
 #define EXPECTED_path "a path"
 #define EXPECTED_size "a size such as 8M, 64 MiB or 1.5 GB, of at least "
+#define EXPECTED_count "auto, or a whole number from 1 to "
 #define EXPECTED_choice "one of "
 #define EXPECTED_duration "seconds such as 30 or 2.5, a time such as 500 ms or 2 min, or none"
 

@@ -35,7 +35,11 @@ enum automatic {
     AUTOMATIC_AUTO
 };
 
-/* Field, variable, parser, words or least value, default and help. */
+#define MAX_COPY_THREADS 16
+#define TEXT_OF(number) #number
+#define BOUND(number) TEXT_OF(number)
+
+/* Field, variable, parser, words or bound, default and help. */
 #define SETTINGS(X)                                                                                \
     X(shared_memory, "COMM_SHARED_MEMORY", choice, "off, on", "on",                                \
       "off routes to every other locale as if it were on another node")                            \
@@ -44,6 +48,8 @@ enum automatic {
     X(cache_bytes, "COMM_CACHE_SIZE", size, "64 KiB", "1 MiB", "the size of each thread's cache")  \
     X(buffer_limit, "COMM_BUFFER_LIMIT", size, "4 MiB", "64 MiB",                                  \
       "the most memory that a locale's batches and caches take")                                   \
+    X(copy_threads, "COMM_COPY_THREADS", count, BOUND(MAX_COPY_THREADS), "auto",                   \
+      "threads that share a long copy; auto takes up to 4 if the locale has cores to spare")       \
     X(on_error, "COMM_ON_ERROR", choice, "print, quiet, abort", "print",                           \
       "print a line for each failure; quiet only returns the status; abort ends the job")          \
     X(timeout_ns, "COMM_TIMEOUT", duration, "", "none",                                            \

@@ -14,8 +14,8 @@ struct lane_records {
     const uintptr_t *destinations;
 };
 
-/* Applies those whose index is below `words`, and returns whether that was all. The mode is valid,
- * and the memory aligned. */
+/* Applies those whose index is below `words`, in any order, and returns whether that was all. The
+ * mode is valid, and the memory aligned. */
 bool cm_apply_lane(const struct lane_records *lane, char *memory, uint64_t words);
 
 #endif

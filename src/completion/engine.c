@@ -61,6 +61,11 @@ void cm_engine_schedule(struct task *task) {
     STAILQ_INSERT_TAIL(&ready, task, link);
 }
 
+void cm_engine_schedule_first(struct task *task) {
+    events++;
+    STAILQ_INSERT_HEAD(&ready, task, link);
+}
+
 void cm_engine_poll(struct task *task) {
     STAILQ_INSERT_TAIL(&polled, task, link);
 }

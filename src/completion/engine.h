@@ -46,6 +46,8 @@ bool cm_engine_try_lock(void);
 
 /* Runs the task soon. */
 void cm_engine_schedule(struct task *task);
+/* Runs the task before those already scheduled. */
+void cm_engine_schedule_first(struct task *task);
 /* Runs the task in the next pass, and keeps passes coming, for work that announces no event. */
 void cm_engine_poll(struct task *task);
 /* Runs the task in the next pass, for work that waits for another process and announces no event.

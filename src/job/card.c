@@ -57,6 +57,8 @@ struct census {
     uint64_t machine_key;
     int machine_size;
     cpu_set_t machine_cpus;
+    /* The locales that may run on one of this locale's cores, itself included. */
+    int rivals;
     bool peer_errors;
 };
 
@@ -101,9 +103,10 @@ static comm_status_t publish(comm_status_t own, uint64_t key, const struct membe
         card->diagnostics[i] = (uint8_t)*diagnostics[i].value;
     }
     /* It fails on machines with more cores than the set has bits, and those have enough. */
-    if (sched_getaffinity(0, sizeof card->cpus, &card->cpus) != 0) {
-        memset(&card->cpus, 0xff, sizeof card->cpus);
+    if (sched_getaffinity(0, sizeof cm_job.cpus, &cm_job.cpus) != 0) {
+        memset(&cm_job.cpus, 0xff, sizeof cm_job.cpus);
     }
+    card->cpus = cm_job.cpus;
     if (own != COMM_OK) {
         memcpy(card->tail, cm_reason(), tail_bytes);
     } else if (tail_bytes > 0) {
@@ -197,6 +200,9 @@ static comm_status_t count_in(struct census *census, int32_t locale, const struc
     if (card->machine_key == census->machine_key) {
         census->machine_size++;
         CPU_OR(&census->machine_cpus, &census->machine_cpus, &card->cpus);
+        cpu_set_t common;
+        CPU_AND(&common, &cm_job.cpus, &card->cpus);
+        census->rivals += CPU_COUNT(&common) > 0;
     }
     return COMM_OK;
 }
@@ -226,6 +232,7 @@ comm_status_t cm_cards_exchange(const struct bootstrap *bootstrap, comm_status_t
     }
     cm_extents_clear(&census.nodes);
     cm_job.oversubscribed = census.machine_size > CPU_COUNT(&census.machine_cpus);
+    cm_job.cores = census.rivals > 0 ? CPU_COUNT(&cm_job.cpus) / census.rivals : 0;
     cm_network_set_breakable(census.peer_errors);
     return status;
 }

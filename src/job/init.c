@@ -22,6 +22,7 @@
 #include "memory/publish.h"
 #include "network/network.h"
 #include "proxy/kernels.h"
+#include "routes/porters.h"
 #include "routes/serve.h"
 #include "routes/signal.h"
 #include "shape/loan.h"
@@ -207,6 +208,7 @@ static comm_status_t stop(struct site site) {
     const comm_status_t status = cm_part(site, &may_free);
     atomic_store_explicit(&cm_job.state, JOB_FINALIZED, memory_order_release);
     cm_progress_stop();
+    cm_porters_stop();
     memset(&communication_table_v1, 0, sizeof communication_table_v1);
     if (may_free) {
         close_parts();

@@ -4,10 +4,6 @@
 
 #include <stddef.h>
 
-/* memcpy that writes past the CPU's caches, which saves reading the destination first. The C
- * library does so only for long copies, and sees ours one piece at a time. */
-void cm_stream_copy(char *dst, const char *src, size_t bytes);
-
 /* memcpy that tears no word which another thread is using. The first reads each aligned word of
  * `src` in one access, and the second writes each of `dst` so. */
 void cm_read_words(char *dst, const char *src, size_t bytes);

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "gpu/devices.h"
+#include "routes/bulk.h"
 #include "routes/move.h"
 
 #include <communication/detail/inline.h>
@@ -119,11 +120,14 @@ static void start_leg(struct piece *piece, struct end dst, struct end src) {
                               buffer_of(piece, src), &piece->moved);
     } else if (dst.kind == END_GPU || src.kind == END_GPU) {
         start_gpu_leg(piece);
-    } else if (piece->streaming && src.kind == END_PINNED) {
+    } else if (piece->whole_bytes > piece->bytes) {
+        /* One end is a staging buffer, so they do not overlap. */
         cm_engine_unlock();
-        cm_stream_copy(dst.address, src.address, piece->bytes);
+        cm_bulk_copy(dst.address, src.address, piece->bytes, piece->whole_bytes);
         cm_engine_lock();
-        end_leg(piece, COMM_OK);
+        /* The GPU gets its next leg before the other pieces' copies, or the two would take turns.
+         */
+        cm_engine_schedule_first(&piece->task);
     } else {
         cm_move_unlocked(dst.address, src.address, piece->bytes);
         end_leg(piece, COMM_OK);
@@ -150,7 +154,12 @@ void cm_piece_start(struct piece *piece) {
     piece->task.run = advance;
     piece->legs_started = 0;
     piece->buffer = (struct claim){.then = &piece->task, .locale = piece->peer};
-    if (!piece->staged || cm_claim_buffer(&piece->buffer, piece->use)) {
+    if (piece->staged && !cm_claim_buffer(&piece->buffer, piece->use)) {
+        return;
+    }
+    if (piece->staged && piece->src.kind == END_GPU && piece->dst.kind == END_HOST) {
+        cm_engine_schedule_first(&piece->task);
+    } else {
         cm_engine_schedule(&piece->task);
     }
 }

@@ -35,8 +35,8 @@ struct piece {
     int32_t peer;
     /* No other piece of its operation is under way, or could be. */
     bool alone;
-    /* Part of a copy too long for the CPU's caches. */
-    bool streaming;
+    /* Of the copy that it is part of, if that is this locale's. */
+    size_t whole_bytes;
     /* As for a transfer. */
     bool whole_words;
     /* For a wire end. */

@@ -9,8 +9,6 @@
 
 /* Pieces of one transfer on the network at once: enough to hide each one's handshake. */
 #define NETWORK_DEPTH 4
-/* What a longer copy writes would have left the caches before it is read. */
-#define STREAMING_BYTES (16 * MIB)
 
 struct end cm_end_global(uint64_t global) {
     return (struct end){.kind = END_REMOTE, .device = -1, .address = (char *)(uintptr_t)global};
@@ -81,7 +79,7 @@ static void issue_pieces(struct transfer *transfer) {
         piece->use = remote ? STAGING_OUTGOING : STAGING_LOCAL;
         piece->peer = transfer->peer;
         piece->alone = transfer->depth == 1 || piece->bytes == transfer->bytes;
-        piece->streaming = transfer->bytes >= STREAMING_BYTES;
+        piece->whole_bytes = transfer->bytes;
         piece->whole_words = transfer->whole_words;
         piece->operation = &transfer->operation;
         piece->finished = piece_finished;

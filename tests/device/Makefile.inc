@@ -30,19 +30,15 @@ tests_device_device_kernels = \
 	tests/device/signals.hip \
 	tests/device/suite.h \
 	tests/device/words.hip
-tests_device_device_links = tests/device/libthread.la $(suite_libraries)
+tests_device_device_links = $(suite_libraries)
 
 kernel_libraries += tests/device/plugin
 tests_device_plugin_kernels = tests/device/plugin.h tests/device/plugin.hip
 
 if HAVE_CHECK
-check_LTLIBRARIES += tests/device/libthread.la
-tests_device_libthread_la_SOURCES = tests/device/proxy_thread.c tests/device/proxy_thread.h
-tests_device_libthread_la_CFLAGS = $(suite_cflags)
-
 check_PROGRAMS += tests/device/no_kernels
 tests_device_no_kernels_SOURCES = tests/device/no_kernels.c
 tests_device_no_kernels_CFLAGS = $(suite_cflags)
 tests_device_no_kernels_LDFLAGS = -no-install
-tests_device_no_kernels_LDADD = tests/device/libthread.la $(suite_libraries)
+tests_device_no_kernels_LDADD = $(suite_libraries)
 endif

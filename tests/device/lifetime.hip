@@ -1,5 +1,4 @@
 /* Tests that need a job of their own: its beginning and end, and its time limit. */
-#include "proxy_thread.h"
 #include "suite.h"
 
 #include <cstdio>
@@ -46,10 +45,12 @@ END_TEST
 START_TEST(an_idle_proxy_sleeps_and_wakes_again) {
     constexpr double IDLE_SECONDS = 0.5;
     system_sleep(0.1);
-    const double before = proxy_thread_seconds();
-    REQUIRE(before >= 0, "there is no thread named comm-proxy");
+    double before = 0;
+    double after = 0;
+    ck_assert_int_gt(system_threads_named("comm-proxy", &before), 0);
     system_sleep(IDLE_SECONDS);
-    const double used = proxy_thread_seconds() - before;
+    ck_assert_int_gt(system_threads_named("comm-proxy", &after), 0);
+    const double used = after - before;
     REQUIRE(used < IDLE_SECONDS / 5, "it ran for %g s of %g", used, IDLE_SECONDS);
     check_calls(comm_on(host_word, job_next()));
 }
@@ -74,7 +75,7 @@ END_TEST
 
 START_TEST(calls_are_refused_after_finalize) {
     check_calls(nullptr);
-    ck_assert(proxy_thread_seconds() < 0);
+    ck_assert_int_eq(system_threads_named("comm-proxy", nullptr), 0);
     card_close();
 }
 END_TEST

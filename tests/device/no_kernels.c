@@ -1,6 +1,6 @@
 /* A program that uses GPU memory, but has no kernel that could call the library. */
 #include "../support/job.h"
-#include "proxy_thread.h"
+#include "../support/system.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,7 @@ START_TEST(a_program_without_kernels_has_no_proxy) {
     BARRIER();
     REQUIRE_OK(comm_copy(&seen, word, 1, 0));
     ck_assert_uint_eq(seen, 7);
-    ck_assert(proxy_thread_seconds() < 0);
+    ck_assert_int_eq(system_threads_named("comm-proxy", NULL), 0);
     REQUIRE_OK(comm_free(word));
 }
 END_TEST

@@ -48,7 +48,8 @@ START_TEST(good_values_are_accepted) {
                                  {"COMM_TIMEOUT", "none"},       {"COMM_NETWORK_PATH", "auto"},
                                  {"COMM_NETWORK_PATH", "RMA"},   {"COMM_NETWORK_PATH", "Messages"},
                                  {"COMM_GPU_RUNTIME", "Auto"},   {"COMM_GPU_RUNTIME", "none"},
-                                 {"COMM_GPU_DIRECT", "auto"},    {"COMM_GPU_DIRECT", "0"}};
+                                 {"COMM_GPU_DIRECT", "auto"},    {"COMM_GPU_DIRECT", "0"},
+                                 {"COMM_COPY_THREADS", "AUTO"},  {"COMM_COPY_THREADS", " 16 "}};
     try_each(expect_silence, settings, COUNT_OF(settings));
 }
 END_TEST
@@ -67,7 +68,9 @@ START_TEST(bad_values_are_refused_by_name) {
                                  {"COMM_TIMEOUT", "-1"},          {"COMM_TIMEOUT", "soon"},
                                  {"COMM_TIMEOUT", "10 apples"},   {"COMM_TIMEOUT", "nan"},
                                  {"COMM_TIMEOUT", "1e999"},       {"COMM_NETWORK_PATH", "tcp"},
-                                 {"COMM_GPU_RUNTIME", "opencl"},  {"COMM_GPU_DIRECT", "fast"}};
+                                 {"COMM_GPU_RUNTIME", "opencl"},  {"COMM_GPU_DIRECT", "fast"},
+                                 {"COMM_COPY_THREADS", "0"},      {"COMM_COPY_THREADS", "17"},
+                                 {"COMM_COPY_THREADS", "-1"},     {"COMM_COPY_THREADS", "2.5"}};
     try_each(expect_refusal, settings, COUNT_OF(settings));
 }
 END_TEST

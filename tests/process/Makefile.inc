@@ -5,6 +5,7 @@ process_scripts = \
 	tests/process/dev_shm.sh \
 	tests/process/shuffled.sh \
 	tests/process/shuffled_kernels.sh \
+	tests/process/spare_cores.sh \
 	tests/process/staggered.sh \
 	tests/process/standin.sh \
 	tests/process/threads.sh \
@@ -40,6 +41,12 @@ tests_process_endings_SOURCES = tests/process/endings.c
 tests_process_endings_CFLAGS = $(suite_cflags)
 tests_process_endings_LDFLAGS = -no-install
 tests_process_endings_LDADD = tests/process/libworkload.la $(suite_libraries)
+
+check_PROGRAMS += tests/process/spare_cores
+tests_process_spare_cores_SOURCES = tests/process/spare_cores.c
+tests_process_spare_cores_CFLAGS = $(suite_cflags)
+tests_process_spare_cores_LDFLAGS = -no-install
+tests_process_spare_cores_LDADD = $(suite_libraries)
 
 check_PROGRAMS += tests/process/threads
 tests_process_threads_SOURCES = tests/process/threads.c

@@ -19,4 +19,6 @@ expect_failed_finalize
 ends_with 1 'last words' alone exit_leaves_a_wait_on_a_stream
 ends_with 1 '2 of its calls on streams cannot end' node:2 exit_leaves_a_wait_on_a_stream
 ends_with 1 '1 of its calls on streams cannot end' nodes:2x1 exit_leaves_a_barrier_on_a_stream
+use_program tests/process/spare_cores
+passes COMM_COPY_THREADS=4 TEST_PORTERS=3 node:2 long_copies_of_pageable_memory_are_exact
 finish

@@ -111,3 +111,43 @@ size_t system_memory(const char *field) {
 size_t system_installed_memory(void) {
     return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
 }
+
+/* In a thread's stat file, this many fields lie between its name and its user and system times. */
+enum {
+    FIELDS_BEFORE_TIMES = 11
+};
+
+static double seconds_if_named(const char *path, const char *name) {
+    char field_of_name[32];
+    (void)snprintf(field_of_name, sizeof field_of_name, "(%s) ", name);
+    char line[1024] = "";
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return -1;
+    }
+    char *field = fgets(line, sizeof line, file) ? strstr(line, field_of_name) : NULL;
+    (void)fclose(file);
+    if (!field) {
+        return -1;
+    }
+    for (int i = 0; i <= FIELDS_BEFORE_TIMES; i++) {
+        field = strchr(field + 1, ' ');
+        REQUIRE(field, "%s is too short", path);
+    }
+    const double user = strtod(field, &field);
+    return (user + strtod(field, NULL)) / (double)sysconf(_SC_CLK_TCK);
+}
+
+long system_threads_named(const char *name, double *seconds) {
+    glob_t threads;
+    REQUIRE(glob("/proc/self/task/*/stat", 0, NULL, &threads) == 0, "no thread is listed");
+    long count = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        const double used = seconds_if_named(threads.gl_pathv[i], name);
+        if (used >= 0 && count++ == 0 && seconds) {
+            *seconds = used;
+        }
+    }
+    globfree(&threads);
+    return count;
+}

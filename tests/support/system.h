@@ -37,6 +37,10 @@ size_t system_memory(const char *field);
 
 size_t system_installed_memory(void);
 
+/* Counts this process's threads of that name. `seconds`, unless NULL, gets the processor time of
+ * the first. */
+long system_threads_named(const char *name, double *seconds);
+
 #ifdef __cplusplus
 }
 #endif

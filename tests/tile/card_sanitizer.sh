@@ -8,6 +8,9 @@ use_shared_card
 checked=(--error-exitcode 1 "$program" exact collectives)
 program=$(type -P compute-sanitizer) || skip_all "there is no compute-sanitizer"
 passes alone "${checked[@]}" views refusals
-passes node:2 "${checked[@]}"
-passes COMM_SHARED_MEMORY=0 node:2 "${checked[@]}"
+for locales in $(card_locales); do
+    ((locales > 1)) || continue
+    passes "node:$locales" "${checked[@]}"
+    passes COMM_SHARED_MEMORY=0 "node:$locales" "${checked[@]}"
+done
 finish

@@ -23,6 +23,7 @@ static size_t count_words(const char *words) {
 #define IS_SOUND_choice(value, words) ((value) < count_words(words))
 #define IS_SOUND_size(value, words) ((value) >= 8 * KIB && (value) < UINT64_C(1) << 62)
 #define IS_SOUND_duration(value, words) ((value) < UINT64_C(1) << 62)
+#define IS_SOUND_count(value, words) ((value) <= MAX_COPY_THREADS)
 #define IS_SOUND_path(value, words) ((value) <= 1)
 
 static void check_settings(void) {
