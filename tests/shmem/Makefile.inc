@@ -1,5 +1,6 @@
 # Tests of the OpenSHMEM library.
 shmem_scripts = \
+	tests/shmem/callers.sh \
 	tests/shmem/endings.sh \
 	tests/shmem/installed.sh \
 	tests/shmem/loss.sh \
@@ -34,6 +35,13 @@ tests_shmem_endings_SOURCES = tests/shmem/endings.c
 tests_shmem_endings_CPPFLAGS = $(shmem_cppflags)
 tests_shmem_endings_LDFLAGS = -no-install
 tests_shmem_endings_LDADD = libcommunication-shmem.la $(suite_libraries)
+
+# callers.sh compiles it again, with other compilers and as C++.
+check_PROGRAMS += tests/shmem/caller
+tests_shmem_caller_SOURCES = tests/shmem/caller.c
+tests_shmem_caller_CPPFLAGS = $(shmem_cppflags)
+tests_shmem_caller_LDFLAGS = -no-install
+tests_shmem_caller_LDADD = libcommunication-shmem.la
 
 # installed.sh builds it again, as a user would.
 check_PROGRAMS += tests/shmem/ring

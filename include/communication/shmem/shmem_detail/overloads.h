@@ -78,6 +78,18 @@
     SHMEM_DETAIL_VALUE(T, name, _atomic_set) SHMEM_DETAIL_FETCHING(T, name, _atomic_swap) \
     SHMEM_DETAIL_TWO(name, _atomic_fetch, (const T *s), (s)) \
     SHMEM_DETAIL_TWO(name, _atomic_fetch_nbi, (T *fetch, const T *s), (fetch, s))
+
+/* The deprecated names take no context. */
+#define SHMEM_DETAIL_OLD_COUNTING_OVERLOADS(T, name, unused) \
+    SHMEM_DETAIL_ONE(name, _add, (T *d, T v, int pe), (d, v, pe)) \
+    SHMEM_DETAIL_ONE(name, _fadd, (T *d, T v, int pe), (d, v, pe)) \
+    SHMEM_DETAIL_ONE(name, _inc, (T *d, int pe), (d, pe)) \
+    SHMEM_DETAIL_ONE(name, _finc, (T *d, int pe), (d, pe)) \
+    SHMEM_DETAIL_ONE(name, _cswap, (T *d, T cond, T v, int pe), (d, cond, v, pe))
+#define SHMEM_DETAIL_OLD_MOVING_OVERLOADS(T, name, unused) \
+    SHMEM_DETAIL_ONE(name, _fetch, (const T *s, int pe), (s, pe)) \
+    SHMEM_DETAIL_ONE(name, _set, (T *d, T v, int pe), (d, v, pe)) \
+    SHMEM_DETAIL_ONE(name, _swap, (T *d, T v, int pe), (d, v, pe))
 /* clang-format on */
 
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -87,6 +99,8 @@ extern "C++" {
 SHMEM_DETAIL_DISTINCT_STANDARD(SHMEM_DETAIL_STANDARD_OVERLOADS, ~)
 SHMEM_DETAIL_DISTINCT_COUNTING(SHMEM_DETAIL_COUNTING_OVERLOADS, ~)
 SHMEM_DETAIL_DISTINCT_MOVING(SHMEM_DETAIL_MOVING_OVERLOADS, ~)
+SHMEM_DETAIL_DISTINCT_COUNTING(SHMEM_DETAIL_OLD_COUNTING_OVERLOADS, ~)
+SHMEM_DETAIL_DISTINCT_MOVING(SHMEM_DETAIL_OLD_MOVING_OVERLOADS, ~)
 SHMEM_DETAIL_DISTINCT_BITWISE(SHMEM_DETAIL_UPDATING, _and)
 SHMEM_DETAIL_DISTINCT_BITWISE(SHMEM_DETAIL_UPDATING, _or)
 SHMEM_DETAIL_DISTINCT_BITWISE(SHMEM_DETAIL_UPDATING, _xor)
