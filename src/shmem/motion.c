@@ -184,11 +184,25 @@ void cm_shmem_put_signal(void *dest, const void *source, size_t count, uint64_t 
                      call);
 }
 
+/* The only atomic that needs no twin. Any other is refused. */
+__attribute__((cold, noinline)) static void load_constant(comm_atomic_t operation, size_t size,
+                                                          const void *source, void *value, int pe,
+                                                          const char *call) {
+    if (operation != COMM_ATOMIC_LOAD) {
+        cm_shmem_refuse(source, pe, call);
+    }
+    cm_shmem_get(value, source, 1, pe, size, call);
+}
+
 /* Each size has its own copy of the inline path. */
 COMM_DETAIL_INLINE void apply(comm_atomic_t operation, size_t size, const void *dest,
                               uint64_t operand, uint64_t expected, void *old, int pe,
                               comm_flags_t flags, const char *call) {
-    const void *const word = motion_twin(dest, pe, call);
+    const void *const word = motion_find_twin(dest, pe);
+    if (__builtin_expect(word == NULL, 0)) {
+        load_constant(operation, size, dest, old, pe, call);
+        return;
+    }
     shmem_require_ok(size == 8 ? communication_inline_atomic(operation, COMM_TYPE_UINT64, word,
                                                              operand, expected, old, flags, call, 0)
                                : communication_inline_atomic(operation, COMM_TYPE_UINT32, word,

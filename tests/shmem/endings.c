@@ -31,6 +31,10 @@ static void misuse(void) {
         shmem_getmem(&word, &automatic, 8, 1);
     } else if (is("constant")) {
         shmem_long_p((long *)&constant, 1, 1);
+    } else if (is("constant_swap")) {
+        shmem_long_atomic_swap((long *)&constant, 1, 0);
+    } else if (is("constant_pe")) {
+        shmem_long_atomic_fetch(&constant, 1);
     } else if (is("overrun")) {
         shmem_putmem(&word, calloc(64, 1 << 20), 64 << 20, 1);
         shmem_quiet();

@@ -13,6 +13,8 @@ ends_with 1 'shmem_(putmem|quiet): range is outside' node:2 overrun
 ends_with 1 'shmem_barrier: this PE is not in the active set' node:2 outsider
 ends_with 1 'shmem_malloc: the PEs asked for different sizes' node:2 sizes
 ends_with 1 'shmem_long_atomic_fetch: PE -1 does not exist' alone negative_pe
+ends_with 1 'shmem_long_atomic_fetch: PE 1 does not exist' alone constant_pe
+ends_with 1 'shmem_long_atomic_swap: the address 0x[0-9a-f]+ is not symmetric' alone constant_swap
 ends_with 1 'shmem_ctx_long_p: the context is SHMEM_CTX_INVALID' alone context
 ends_with 1 "shmem_ctx_long_p: PE 5 does not exist in the context's team" alone team_pe
 ends_with 1 'shmem_long_wait_until: 17 is no comparison' alone comparison

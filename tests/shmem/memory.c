@@ -92,6 +92,17 @@ START_TEST(variables_are_symmetric_and_other_memory_is_not) {
 }
 END_TEST
 
+START_TEST(constants_can_be_fetched_atomically) {
+    static const float HALVES[] = {0.5F, 1.5F};
+    float fetched[] = {0, -1};
+    EXPECT(shmem_atomic_fetch(&CONSTANTS[1], next) == 22 && shmem_long_fetch(CONSTANTS, me) == 21);
+    EXPECT(shmem_atomic_fetch(backwards, HALVES, next_backwards) == 0.5F);
+    shmem_atomic_fetch_nbi(fetched, HALVES, next);
+    shmem_quiet();
+    EXPECT(fetched[0] == 0.5F && fetched[1] == -1);
+}
+END_TEST
+
 static int change_variables(void *unused) {
     (void)unused;
     const bool inherited = initialised == 1 && zeroed[5] == 2;
@@ -117,5 +128,6 @@ void suite_memory(void) {
     harness_run_together(realloc_keeps_the_contents_and_pending_puts);
     harness_run_together(too_much_gives_null_and_leaves_the_block);
     harness_run_together(variables_are_symmetric_and_other_memory_is_not);
+    harness_run_together(constants_can_be_fetched_atomically);
     harness_run_together(a_forked_child_has_variables_of_its_own);
 }
