@@ -24,13 +24,18 @@ static bool is_size(const char *text) {
     return end != text && number >= 0 && strchr("kKmMgGtT", *end) != NULL;
 }
 
-void cm_shmem_environment_read(const char *call) {
+bool cm_shmem_environment_check(const char *call) {
     const char *const size = variable("SYMMETRIC_SIZE");
     if (size != NULL && *size != '\0' && !is_size(size)) {
-        cm_shmem_fail(call,
-                      "SHMEM_SYMMETRIC_SIZE is not a size such as 512M; unset it, since the heap "
-                      "grows by itself");
+        cm_shmem_complain(
+            call, "SHMEM_SYMMETRIC_SIZE is not a size such as 512M; unset it, since the heap "
+                  "grows by itself");
+        return false;
     }
+    return true;
+}
+
+void cm_shmem_environment_report(void) {
     const bool wants_help = variable("INFO") != NULL;
     if (cm_shmem.my_pe == 0 && (wants_help || variable("VERSION") != NULL)) {
         printf("%s %s, OpenSHMEM %d.%d\n", SHMEM_VENDOR_STRING, comm_version(), SHMEM_MAJOR_VERSION,

@@ -2,7 +2,12 @@
 #ifndef CM_SHMEM_ENVIRONMENT_H
 #define CM_SHMEM_ENVIRONMENT_H
 
-/* Checks them, and prints what they ask for. The PE must know its number. */
-void cm_shmem_environment_read(const char *call);
+#include <stdbool.h>
+
+/* False if one is bad, which it prints. */
+bool cm_shmem_environment_check(const char *call);
+
+/* Prints what they ask for. The PE must know its number. */
+void cm_shmem_environment_report(void);
 
 #endif

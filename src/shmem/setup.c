@@ -42,17 +42,23 @@ static void disown_child(void) {
     cm_shmem.running = false;
 }
 
-static void start(const char *call) {
+/* False if this process cannot join a job. The cause has been printed then, and nothing is held. */
+static bool try_start(const char *call) {
     if (cm_shmem.running) {
         nesting++;
-        return;
+        return true;
     }
     if (cm_shmem.my_pe >= 0) {
-        cm_shmem_require_running(call);
+        cm_shmem_complain(call, cm_shmem_why_not_running());
+        return false;
+    }
+    if (!cm_shmem_environment_check(call)) {
+        return false;
     }
     const comm_status_t status = communication_init(call, 0);
     if (status != COMM_OK) {
-        cm_shmem_fail(call, "cannot join the job: %s", comm_strerror(status));
+        cm_shmem_complain(call, comm_strerror(status));
+        return false;
     }
     cm_shmem =
         (struct shmem_state){.my_pe = comm_here(), .n_pes = comm_num_locales(), .running = true};
@@ -61,9 +67,16 @@ static void start(const char *call) {
     if (on_exit(stop_at_exit, NULL) != 0 || pthread_atfork(NULL, NULL, disown_child) != 0) {
         cm_shmem_fail(call, "no memory to register handlers for fork and exit");
     }
-    cm_shmem_environment_read(call);
+    cm_shmem_environment_report();
     cm_shmem_statics_open(call);
     cm_shmem_teams_open(cm_shmem_active_sets_open(call), call);
+    return true;
+}
+
+static void start(const char *call) {
+    if (!try_start(call)) {
+        communication_abort(EXIT_FAILURE, call, 0);
+    }
 }
 
 void shmem_init(void) {
@@ -72,7 +85,9 @@ void shmem_init(void) {
 
 int shmem_init_thread(int requested, int *provided) {
     (void)requested;
-    start(__func__);
+    if (!try_start(__func__)) {
+        return 1;
+    }
     if (provided != NULL) {
         *provided = SHMEM_THREAD_MULTIPLE;
     }

@@ -6,17 +6,21 @@
 
 struct shmem_state cm_shmem = {.my_pe = -1, .n_pes = -1};
 
-void cm_shmem_fail(const char *call, const char *format, ...) {
+void cm_shmem_complain(const char *call, const char *cause) {
     char who[32] = "";
+    if (cm_shmem.my_pe >= 0) {
+        (void)snprintf(who, sizeof who, "PE %d: ", cm_shmem.my_pe);
+    }
+    (void)fprintf(stderr, "communication: %s%s: %s\n", who, call, cause);
+}
+
+void cm_shmem_fail(const char *call, const char *format, ...) {
     char cause[512];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (cm_shmem.my_pe >= 0) {
-        (void)snprintf(who, sizeof who, "PE %d: ", cm_shmem.my_pe);
-    }
-    (void)fprintf(stderr, "communication: %s%s: %s\n", who, call, cause);
+    cm_shmem_complain(call, cause);
     communication_abort(EXIT_FAILURE, call, 0);
 }
 
@@ -25,12 +29,14 @@ void cm_shmem_fail_with(comm_status_t status, const char *call) {
     cm_shmem_fail(call, "%s", comm_strerror(status));
 }
 
+const char *cm_shmem_why_not_running(void) {
+    return cm_shmem.my_pe < 0 ? "the library has not been started; call shmem_init first"
+                              : "called after shmem_finalize, or in a forked child, which is no PE";
+}
+
 void cm_shmem_require_running(const char *call) {
     if (!cm_shmem.running) {
-        cm_shmem_fail(call, "%s",
-                      cm_shmem.my_pe < 0
-                          ? "the library has not been started; call shmem_init first"
-                          : "called after shmem_finalize, or in a forked child, which is no PE");
+        cm_shmem_fail(call, "%s", cm_shmem_why_not_running());
     }
 }
 

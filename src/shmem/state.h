@@ -20,7 +20,10 @@ struct shmem_state {
 
 extern __attribute__((visibility("hidden"))) struct shmem_state cm_shmem;
 
-/* Prints one line that names the call, and ends the job. */
+/* Prints one line that names the call. */
+void cm_shmem_complain(const char *call, const char *cause);
+
+/* Prints such a line, and ends the job. */
 __attribute__((noreturn, cold, format(printf, 2, 3))) void cm_shmem_fail(const char *call,
                                                                          const char *format, ...);
 
@@ -33,6 +36,7 @@ static inline void shmem_require_ok(comm_status_t status, const char *call) {
     }
 }
 
+const char *cm_shmem_why_not_running(void);
 void cm_shmem_require_running(const char *call);
 
 /* For a pointer that the call would otherwise crash on. */

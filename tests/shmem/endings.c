@@ -97,10 +97,24 @@ static void meet_in_many_sets(void) {
     }
 }
 
+/* The first start must fail for the variable's sake, and the third for being late. */
+static int start_thrice(const char *variable) {
+    int provided = -1;
+    const int first = shmem_init_thread(SHMEM_THREAD_SINGLE, &provided);
+    if (first == 0 || shmem_my_pe() != -1 || unsetenv(variable) != 0 ||
+        shmem_init_thread(SHMEM_THREAD_SINGLE, &provided) != 0) {
+        return 2;
+    }
+    shmem_finalize();
+    return shmem_init_thread(SHMEM_THREAD_SINGLE, &provided) != 0 ? EXIT_SUCCESS : 3;
+}
+
 int main(int argc, char **argv) {
     wanted = argc > 1 ? argv[1] : "";
     if (is("early")) {
         shmem_long_p(&word, 1, 0);
+    } else if (is("init_thread")) {
+        return start_thrice(argv[2]);
     } else if (is("start_pes")) {
         /* It runs after the library's own handler. */
         (void)atexit(report_word);

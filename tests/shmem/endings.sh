@@ -40,4 +40,8 @@ ends_with 0 'PE 0 of 1 is process' SHMEM_DEBUG=1 alone
 ends_with 0 finalized SHMEM_SYMMETRIC_SIZE=.5kk SMA_SYMMETRIC_SIZE=bad alone
 ends_with 0 finalized SHMEM_SYMMETRIC_SIZE= alone
 ends_with 1 'shmem_init: SHMEM_SYMMETRIC_SIZE is not a size' SHMEM_SYMMETRIC_SIZE=-1G alone
+ends_with 1 'shmem_init: .*COMM_TIMEOUT' COMM_TIMEOUT=soon alone
+ends_with 0 'shmem_init_thread: .*COMM_TIMEOUT' COMM_TIMEOUT=soon node:2 init_thread COMM_TIMEOUT
+ends_with 0 'shmem_init_thread: SHMEM_SYMMETRIC_SIZE is not a size' SMA_SYMMETRIC_SIZE=bad alone \
+    init_thread SMA_SYMMETRIC_SIZE
 finish
