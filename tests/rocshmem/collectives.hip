@@ -131,7 +131,7 @@ __global__ void move_in_block(verdict *, rocshmem_team_t team, short *dest, cons
                        : IN_BLOCK(short, alltoall, COUNT);
 }
 
-/* The third broadcast is the host's. */
+/* The third broadcast is the host's. None writes to the root. */
 void check_movement(const membership &of, int what, int variant) {
     const size_t room = size_t{COUNT} * static_cast<size_t>(comm_num_locales());
     const symmetric<short> source(values_of<short>(comm_here(), room));
@@ -152,8 +152,12 @@ void check_movement(const membership &of, int what, int variant) {
         const ptrdiff_t first = what == ALLTOALL ? rocshmem_team_my_pe(of.team) * COUNT : 0;
         expected.insert(expected.end(), theirs.begin() + first, theirs.begin() + first + COUNT);
     }
+    if (what == BROADCAST && comm_here() == of.pes.back()) {
+        expected.clear();
+    }
     expected.resize(room);
     dest.expect(expected);
+    source.expect(values_of<short>(comm_here(), room));
 }
 
 START_TEST(collectives_move_each_members_share) {

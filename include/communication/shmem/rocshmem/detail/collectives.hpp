@@ -95,14 +95,12 @@ inline int reduce(rocshmem_team_t team, T *dest, const T *source, int nreduce, c
     return ROCSHMEM_SUCCESS;
 }
 
+/* Neither this nor a block's writes to the root. */
 template <class T>
 inline void broadcast(rocshmem_team_t team, T *dest, const T *source, int nelems, int pe_root,
                       const char *call) {
-    const size_t count = static_cast<size_t>(nelems);
-    if (rocshmem_team_my_pe(team) == pe_root) {
-        copy<bits_t<T>>(dest, source, count, COMM_UNCACHED, call);
-    }
-    require(comm_broadcast(host_team(team), dest, count, pe_root, 0), call);
+    T *const buffer = rocshmem_team_my_pe(team) == pe_root ? const_cast<T *>(source) : dest;
+    require(comm_broadcast(host_team(team), buffer, static_cast<size_t>(nelems), pe_root, 0), call);
 }
 
 } // namespace detail
@@ -145,7 +143,9 @@ ROCSHMEM_DETAIL_OLDER_BARRIERS(ctx_wg_team_sync, team, rocshmem_ctx_t, rocshmem_
                                detail::broadcast(team, dest, source, nelems, pe_root, __func__),   \
                                int nelems, int pe_root)                                            \
     ROCSHMEM_DETAIL_IN_BLOCK(void, name, _broadcast, T,                                            \
-                             detail::collect(team, dest, source, nelems, pe_root, 1, __func__),    \
+                             detail::collect(team, dest, source, nelems, pe_root,                  \
+                                             rocshmem_team_my_pe(team) == pe_root ? 0 : 1,         \
+                                             __func__),                                            \
                              int nelems, int pe_root)                                              \
     ROCSHMEM_DETAIL_IN_BLOCK(                                                                      \
         void, name, _fcollect, T,                                                                  \
