@@ -45,10 +45,12 @@ rocshmem_HEADERS = include/communication/shmem/rocshmem/rocshmem.hpp
 rocshmem_detaildir = $(rocshmemdir)/detail
 rocshmem_detail_HEADERS = \
 	include/communication/shmem/rocshmem/detail/atomics.hpp \
+	include/communication/shmem/rocshmem/detail/attributes.hpp \
 	include/communication/shmem/rocshmem/detail/collectives.hpp \
 	include/communication/shmem/rocshmem/detail/common.hpp \
 	include/communication/shmem/rocshmem/detail/copies.hpp \
 	include/communication/shmem/rocshmem/detail/job.hpp \
+	include/communication/shmem/rocshmem/detail/mpi.hpp \
 	include/communication/shmem/rocshmem/detail/teams.hpp \
 	include/communication/shmem/rocshmem/detail/waits.hpp
 shmem_mppdir = $(shmemdir)/mpp

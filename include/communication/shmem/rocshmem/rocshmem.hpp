@@ -30,6 +30,7 @@
 #define COMM_DETAIL_SITE call, 0
 
 #include "detail/atomics.hpp"
+#include "detail/attributes.hpp"
 #include "detail/collectives.hpp"
 #include "detail/copies.hpp"
 #include "detail/job.hpp"

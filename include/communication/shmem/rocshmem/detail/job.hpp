@@ -3,17 +3,17 @@
 #define COMMUNICATION_ROCSHMEM_DETAIL_JOB_HPP
 
 #include "common.hpp"
+#include "mpi.hpp"
 
-#include <cstdlib>
+#include <cstdio>
 
 namespace rocshmem {
 namespace detail {
 
 struct membership {
     bool is_running;
-    /* Programs ask for these before init, to choose a GPU, and after finalize. */
-    int my_pe;
-    int n_pes;
+    /* Programs ask for it after finalize too. */
+    place where;
     comm_team_t host_world;
 };
 
@@ -23,17 +23,40 @@ __attribute__((visibility("default"))) inline membership &own() {
     return one;
 }
 
+inline void complain(const char *cause, const char *call) {
+    (void)fprintf(stderr, "communication: %s: %s\n", call, cause);
+}
+
+inline void fail(const char *cause, const char *call) {
+    complain(cause, call);
+    comm_abort(1);
+}
+
+inline bool has_joined() {
+    return own().where.n_pes != 0;
+}
+
 inline void take_place(const char *call) {
-    own() = {true, comm_here(), comm_num_locales(), COMM_TEAM_NONE};
+    own() = {true, {comm_here(), comm_num_locales()}, COMM_TEAM_NONE};
     require(comm_team_split(COMM_TEAM_ALL, 0, 0, &own().host_world), call);
 }
 
-inline const membership &joined(const char *call) {
-    if (own().n_pes == 0) {
+inline void join_launcher(const char *call) {
+    if (!has_joined()) {
         require(comm_init(), call);
         take_place(call);
     }
-    return own();
+}
+
+/* Programs ask before init, to choose a GPU. MPI answers without settling who is in the job. */
+inline place own_place(const char *call) {
+#ifdef MPI_VERSION
+    if (!has_joined() && mpi::start(&own().is_running)) {
+        return mpi::place_in(nullptr);
+    }
+#endif
+    join_launcher(call);
+    return own().where;
 }
 
 inline comm_team_t host_team(rocshmem_team_t team) {
@@ -41,16 +64,39 @@ inline comm_team_t host_team(rocshmem_team_t team) {
 }
 
 inline void start(const char *call) {
-    joined(call);
+#ifdef MPI_VERSION
+    mpi::start(&own().is_running);
+#endif
+    join_launcher(call);
     require(comm_attach_gpu(), call);
 }
 
+/* `comm` points to an MPI_Comm. */
+inline void start_in(void *comm, const char *call) {
+#ifdef MPI_VERSION
+    if (mpi::start(&own().is_running)) {
+        const place where = mpi::place_in(comm);
+        require(comm_init_with(where.my_pe, where.n_pes, mpi::exchange, comm), call);
+        if (own().is_running) {
+            /* That call has only checked that the job is the same. */
+            require(comm_finalize(), call);
+        } else {
+            take_place(call);
+        }
+        require(comm_attach_gpu(), call);
+        return;
+    }
+#endif
+    (void)comm;
+    fail("a communicator needs MPI, which has ended or is not compiled and linked in", call);
+}
+
 ROCSHMEM_DETAIL_BOTH int my_pe(const char *call) {
-    return COMM_DETAIL_EITHER(comm_here(), joined(call).my_pe);
+    return COMM_DETAIL_EITHER(comm_here(), own_place(call).my_pe);
 }
 
 ROCSHMEM_DETAIL_BOTH int n_pes(const char *call) {
-    return COMM_DETAIL_EITHER(comm_num_locales(), joined(call).n_pes);
+    return COMM_DETAIL_EITHER(comm_num_locales(), own_place(call).n_pes);
 }
 
 ROCSHMEM_DETAIL_BOTH void complete(const char *call) {
@@ -63,39 +109,11 @@ inline void *allocate(size_t bytes, const char *call) {
 }
 
 #ifdef MPI_VERSION
-inline int exchange(const void *mine, void *all, size_t bytes_each, void *comm) {
-    const int count = static_cast<int>(bytes_each);
-    return MPI_Allgather(mine, count, MPI_BYTE, all, count, MPI_BYTE,
-                         *static_cast<MPI_Comm *>(comm));
-}
-
-inline void finalize_mpi() {
-    int finalized = 0;
-    MPI_Finalized(&finalized);
-    if (finalized == 0 && !own().is_running) {
-        MPI_Finalize();
-    }
-}
-
 inline void start(MPI_Comm comm, const char *call) {
+    /* A strong reference, without which the linker might drop MPI from a program that needs it. */
     int initialized = 0;
     MPI_Initialized(&initialized);
-    if (initialized == 0) {
-        MPI_Init(nullptr, nullptr);
-        (void)std::atexit(finalize_mpi);
-    }
-    int rank = 0;
-    int size = 0;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &size);
-    require(comm_init_with(rank, size, exchange, &comm), call);
-    if (own().is_running) {
-        /* That call has only checked that the job is the same. */
-        require(comm_finalize(), call);
-    } else {
-        take_place(call);
-    }
-    start(call);
+    start_in(static_cast<void *>(&comm), call);
 }
 #endif
 
