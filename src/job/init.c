@@ -137,6 +137,7 @@ static void close_parts(void) {
     cm_failures_clear();
     free(cm_job.members);
     cm_job.members = NULL;
+    atomic_store_explicit(&cm_job.lost_count, 0, memory_order_relaxed);
     cm_reserve_close();
 }
 

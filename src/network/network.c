@@ -114,6 +114,8 @@ comm_status_t cm_network_open(address_finder_t find_address, struct transport_fa
     static const struct transport_events events = {cm_receive, link_failed};
     cm_network_on(MESSAGE_REPLY, cm_requests_take_reply);
     cm_network_on(MESSAGE_GOODBYE, take_goodbye);
+    /* An init that failed may have heard one. */
+    atomic_store_explicit(&has_heard_goodbye, false, memory_order_relaxed);
     cm_ulimits_raise_descriptors(START_ROOM.descriptors +
                                  DESCRIPTORS_PER_PEER * (size_t)cm_job.size);
     comm_status_t status = cm_ulimits_require(START_ROOM, "starting UCX");

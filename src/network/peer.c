@@ -31,8 +31,9 @@ static int32_t last_blamed = -1;
 
 comm_status_t cm_peers_open(address_finder_t finder) {
     find_address = finder;
-    /* An init that failed may have left some unsent. */
+    /* An init that failed may have left some unsent, and may have lost a peer. */
     posts_in_flight = 0;
+    last_blamed = -1;
     by_locale = calloc((size_t)cm_job.size, sizeof(struct peer *));
     return by_locale != NULL ? COMM_OK
                              : EXPLAIN(COMM_ERR_MEMORY, "no memory for %d peers", cm_job.size);

@@ -3,6 +3,7 @@ loss_scripts = \
 	tests/loss/gpu.sh \
 	tests/loss/killed.sh \
 	tests/loss/leftovers.sh \
+	tests/loss/retry.sh \
 	tests/loss/silent.sh
 TESTS += $(loss_scripts)
 soak_tests += tests/loss/soak.sh
@@ -45,4 +46,12 @@ tests_loss_parting_CFLAGS = $(suite_cflags)
 tests_loss_parting_LDFLAGS = -no-install -Wl,--wrap=gethostname
 tests_loss_parting_LDADD = tests/loss/libscenario.la tests/support/libsupport.la \
 	tests/gpu/libruntime.la src/libinternal.la $(CHECK_LIBS)
+
+check_PROGRAMS += tests/loss/retry
+tests_loss_retry_SOURCES = tests/loss/retry.c
+tests_loss_retry_CPPFLAGS = $(unit_cppflags)
+tests_loss_retry_CFLAGS = $(suite_cflags)
+tests_loss_retry_LDFLAGS = -no-install
+tests_loss_retry_LDADD = tests/support/libsupport.la tests/gpu/libruntime.la src/libinternal.la \
+	$(CHECK_LIBS)
 endif
