@@ -193,6 +193,29 @@ START_TEST(a_signal_or_a_wait_on_the_wrong_locale_is_refused) {
 }
 END_TEST
 
+static void fetch_into(struct end end) {
+    static const comm_flags_t FLAGS[] = {0, COMM_NONBLOCKING, COMM_UNORDERED};
+    uint64_t *const old = end_words(end);
+    const bool mapped = comm_local(old) != NULL;
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
+        uint64_t word = 5;
+        poke_word(old, 0);
+        if (mapped) {
+            REQUIRE_STARTED(comm_atomic_add(&word, 1, old, FLAGS[i]));
+        } else {
+            EXPECT_ERROR(comm_atomic_add(&word, 1, old, FLAGS[i]), COMM_ERR_ARGUMENT);
+        }
+        REQUIRE_OK(comm_fence());
+        ck_assert_uint_eq(word, mapped ? 6 : 5);
+        ck_assert_uint_eq(peek_word(old), mapped ? 5 : 0);
+    }
+}
+
+START_TEST(an_old_value_goes_only_to_memory_that_is_mapped_here) {
+    drive_each_route(fetch_into);
+}
+END_TEST
+
 enum {
     WORDS = 512
 };
@@ -340,6 +363,7 @@ void suite_bad_input(void) {
     harness_run_together(null_pointers_and_unknown_constants_are_refused);
     harness_run_together(a_bad_atomic_is_refused_at_once_amid_a_mixed_stream);
     harness_run_together(a_signal_or_a_wait_on_the_wrong_locale_is_refused);
+    harness_run_together(an_old_value_goes_only_to_memory_that_is_mapped_here);
     harness_run_together(a_bad_address_is_reported_and_the_rest_of_its_batch_arrives);
     harness_run_together(a_batch_that_was_open_refuses_a_region_that_has_gone);
 }
