@@ -1,6 +1,5 @@
 #include "collective/letters.h"
 
-#include "base/counters.h"
 #include "base/job.h"
 #include "base/reserve.h"
 #include "collective/team.h"
@@ -193,7 +192,6 @@ static void send_to(struct team *team, struct teammate *mate) {
                                    false};
     const struct message_header header = header_for(team, mate, MESSAGE_LETTER, exchange->label);
     mate->letters.sent++;
-    counter_add(COUNTER_NETWORK_BYTES, payload.bytes);
     if (payload.bytes <= EAGER_BYTES) {
         cm_network_post(mate->locale, header, payload.address, payload.bytes);
         return;

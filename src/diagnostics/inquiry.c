@@ -1,6 +1,5 @@
 #include "diagnostics/inquiry.h"
 
-#include "base/counters.h"
 #include "completion/operation.h"
 
 struct inquiry {
@@ -29,8 +28,6 @@ void cm_inquiries_on(enum topic topic, answerer_t answer) {
 
 static void answered(struct task *task) {
     struct inquiry *const inquiry = CONTAINER_OF(task, struct inquiry, operation.task);
-    /* Only a request that was sent, and so counted, has a token. */
-    counter_add(COUNTER_NETWORK_MESSAGES, -(uint64_t)(inquiry->request.message.header.token != 0));
     cm_operation_fail(&inquiry->operation, cm_network_result(&inquiry->request));
     cm_operation_finish(&inquiry->operation);
 }

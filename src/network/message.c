@@ -6,31 +6,37 @@
 #include <string.h>
 
 #define UNORDERED (1U << STREAM_NONE)
+#define CONTROL (1U << STREAM_CONTROL)
+#define BEHIND (1U << STREAM_BEHIND)
 
-/* The streams that each type may travel in, and its longest payload. Only an unordered message may
- * be long enough to be offered, since an offer cannot be held back. */
-static const struct {
-    uint32_t streams;
-    uint32_t most_bytes;
-} forms[MESSAGE_TYPES] = {
-    [MESSAGE_REPLY] = {UNORDERED, PIECE_BYTES},
-    [MESSAGE_PUT] = {UNORDERED, PIECE_BYTES},
-    [MESSAGE_GET] = {UNORDERED, 0},
-    [MESSAGE_FORWARD] = {UNORDERED, 0},
-    [MESSAGE_ATTACH] = {UNORDERED, 0},
-    [MESSAGE_DROP] = {UNORDERED, 0},
-    [MESSAGE_SIGNAL] = {1U << STREAM_CONTROL, 0},
-    [MESSAGE_GOODBYE] = {1U << STREAM_CONTROL, 0},
-    [MESSAGE_SHAPE_PUT] = {UNORDERED, PIECE_BYTES},
-    [MESSAGE_SHAPE_GET] = {UNORDERED, PIECE_BYTES},
-    [MESSAGE_SHAPE_FORWARD] = {UNORDERED, EAGER_BYTES},
-    [MESSAGE_BATCH] = {UNORDERED | 1U << STREAM_BEHIND, EAGER_BYTES},
-    [MESSAGE_LANE] = {UNORDERED, PIECE_BYTES},
-    [MESSAGE_RELAY] = {UNORDERED, EAGER_BYTES},
-    [MESSAGE_LETTER] = {UNORDERED, PIECE_BYTES},
-    [MESSAGE_RECEIPT] = {UNORDERED, 0},
-    [MESSAGE_INQUIRY] = {UNORDERED, 0},
-    [MESSAGE_PATROL] = {1U << STREAM_CONTROL, 0},
+const struct message_form cm_message_forms[MESSAGE_TYPES] = {
+    [MESSAGE_REPLY] = {UNORDERED, PIECE_BYTES, .counts = COUNTS_NOTHING},
+    [MESSAGE_PUT] = {UNORDERED, PIECE_BYTES, .counts = COUNTS_DATA, .name = "a put"},
+    [MESSAGE_GET] = {UNORDERED, 0, .counts = COUNTS_DATA, .name = "a get"},
+    [MESSAGE_FORWARD] = {UNORDERED, 0, .counts = COUNTS_MESSAGE, .forwards = true,
+                         .name = "a copy between two other locales"},
+    [MESSAGE_ATTACH] = {UNORDERED, 0, .counts = COUNTS_MESSAGE,
+                        .name = "the first access to some of its memory"},
+    [MESSAGE_DROP] = {UNORDERED, 0, .counts = COUNTS_MESSAGE, .name = "the release of memory"},
+    [MESSAGE_SIGNAL] = {CONTROL, 0, .counts = COUNTS_MESSAGE},
+    [MESSAGE_GOODBYE] = {CONTROL, 0, .counts = COUNTS_MESSAGE},
+    [MESSAGE_SHAPE_PUT] = {UNORDERED, PIECE_BYTES, .counts = COUNTS_DATA,
+                           .name = "a strided or indexed put"},
+    [MESSAGE_SHAPE_GET] = {UNORDERED, PIECE_BYTES, .counts = COUNTS_DATA,
+                           .name = "a strided or indexed get"},
+    [MESSAGE_SHAPE_FORWARD] = {UNORDERED, EAGER_BYTES, .counts = COUNTS_MESSAGE, .forwards = true,
+                               .name = "a strided or indexed copy between two other locales"},
+    [MESSAGE_BATCH] = {UNORDERED | BEHIND, EAGER_BYTES, .counts = COUNTS_DATA,
+                       .kept_in_order = true,
+                       .name = "an atomic, a signal or a batch of small copies"},
+    [MESSAGE_LANE] = {UNORDERED, PIECE_BYTES, .counts = COUNTS_DATA, .kept_in_order = true,
+                      .name = "a batch of unordered operations"},
+    [MESSAGE_RELAY] = {UNORDERED, EAGER_BYTES, .counts = COUNTS_MESSAGE, .forwards = true,
+                       .name = "a batch of copies between two other locales"},
+    [MESSAGE_LETTER] = {UNORDERED, PIECE_BYTES, .counts = COUNTS_DATA},
+    [MESSAGE_RECEIPT] = {UNORDERED, 0, .counts = COUNTS_MESSAGE},
+    [MESSAGE_INQUIRY] = {UNORDERED, 0, .counts = COUNTS_NOTHING},
+    [MESSAGE_PATROL] = {CONTROL, 0, .counts = COUNTS_NOTHING},
 };
 
 /* Credits bound the requests. After a loss, the control stream has a few notices for each locale.
@@ -59,7 +65,7 @@ const char *cm_message_identify(const struct arrival *arrival, struct message_he
 
 bool cm_message_suits_stream(const struct message_header *header) {
     return header->type < MESSAGE_TYPES && header->stream < STREAMS &&
-           (forms[header->type].streams >> header->stream & 1) != 0;
+           (cm_message_forms[header->type].streams >> header->stream & 1) != 0;
 }
 
 const char *cm_message_decode(const struct arrival *arrival, struct incoming *message) {
@@ -74,7 +80,7 @@ const char *cm_message_decode(const struct arrival *arrival, struct incoming *me
         return "its type or stream is unknown";
     }
     if (header->payload_bytes != arrival->payload_bytes ||
-        header->payload_bytes > forms[header->type].most_bytes ||
+        header->payload_bytes > cm_message_forms[header->type].most_bytes ||
         (arrival->offer != NULL) != (header->payload_bytes > EAGER_BYTES)) {
         return "its payload has the wrong length";
     }

@@ -10,7 +10,7 @@
 /* Bulk data travels in pieces of at most this size. */
 #define PIECE_BYTES ((size_t)1 << 20)
 
-/* Each type's arguments and payload. Each also has a row in the decoder's table. */
+/* Each type's arguments and payload. Each also has a row in cm_message_forms. */
 enum message_type {
     MESSAGE_REPLY,   /* status; what the request asked for */
     MESSAGE_PUT,     /* global address; data */
@@ -43,6 +43,30 @@ enum stream {
     STREAM_BEHIND,
     STREAMS
 };
+
+/* What sending a message adds to the counters. */
+enum counting {
+    COUNTS_NOTHING,
+    COUNTS_MESSAGE,
+    /* Also its payload, and the room for its reply. */
+    COUNTS_DATA
+};
+
+struct message_form {
+    /* A bit for each stream that it may travel in, and its longest payload. Only an unordered
+     * message may be long enough to be offered, since an offer cannot be held back. */
+    uint32_t streams;
+    uint32_t most_bytes;
+    enum counting counts;
+    /* Its receiver serves it by requests to a third locale, so it has credits of its own. */
+    bool forwards;
+    /* Outside a stream it is a counted request, as order.c says. */
+    bool kept_in_order;
+    /* What a timeout calls the request, or NULL. */
+    const char *name;
+};
+
+extern const struct message_form cm_message_forms[MESSAGE_TYPES];
 
 /* How far a message of a stream may arrive ahead of its turn. */
 uint32_t cm_stream_window(enum stream stream);

@@ -320,14 +320,12 @@ void cm_network_post(int32_t locale, struct message_header header, const void *p
     posted->sent.done = post_sent;
     posted->peer = cm_peer(locale);
     posts_in_flight++;
-    if (header.type != MESSAGE_REPLY && header.type != MESSAGE_PATROL) {
-        counter_add(COUNTER_NETWORK_MESSAGES, 1);
-    }
+    count_sent(header.type, bytes);
     cm_peer_send(posted->peer, &posted->message);
 }
 
 void cm_network_send(int32_t locale, struct outgoing *message) {
-    counter_add(COUNTER_NETWORK_MESSAGES, 1);
+    count_sent(message->header.type, message->payload.bytes);
     cm_peer_send(cm_peer(locale), message);
 }
 

@@ -2,6 +2,7 @@
 #ifndef CM_NETWORK_PEER_H
 #define CM_NETWORK_PEER_H
 
+#include "base/counters.h"
 #include "base/status.h"
 #include "network/network.h"
 
@@ -122,5 +123,15 @@ unsigned cm_acknowledgements_send(bool all);
 
 /* receive.c */
 bool cm_receive(const struct arrival *arrival);
+
+static inline void count_sent(uint8_t type, size_t bytes) {
+    const enum counting counts = cm_message_forms[type].counts;
+    if (counts != COUNTS_NOTHING) {
+        counter_add(COUNTER_NETWORK_MESSAGES, 1);
+    }
+    if (counts == COUNTS_DATA) {
+        counter_add(COUNTER_NETWORK_BYTES, bytes);
+    }
+}
 
 #endif

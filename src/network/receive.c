@@ -117,7 +117,7 @@ static void refuse(const struct arrival *arrival, const char *problem) {
         return;
     }
     if (header.stream == STREAM_NONE) {
-        if (header.type == MESSAGE_BATCH || header.type == MESSAGE_LANE) {
+        if (cm_message_forms[header.type].kept_in_order) {
             cm_network_count_served(header.source);
         }
     } else if (is_awaited(peer, &header)) {

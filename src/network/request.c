@@ -1,5 +1,4 @@
 /* Requests: their credits, tokens and replies. */
-#include "base/counters.h"
 #include "base/job.h"
 #include "base/settings.h"
 #include "network/peer.h"
@@ -11,10 +10,8 @@
 #define BYTES_PER_CREDIT (4 * KIB)
 
 static enum credit_kind kind_of(const struct request *request) {
-    const uint8_t type = request->message.header.type;
-    return type == MESSAGE_FORWARD || type == MESSAGE_RELAY || type == MESSAGE_SHAPE_FORWARD
-               ? CREDIT_FORWARD
-               : CREDIT_REQUEST;
+    return cm_message_forms[request->message.header.type].forwards ? CREDIT_FORWARD
+                                                                   : CREDIT_REQUEST;
 }
 
 static unsigned cost_of(const struct request *request) {
@@ -31,26 +28,13 @@ bool cm_requests_in_flight(const struct peer *peer) {
 }
 
 const char *cm_requests_name_oldest(const struct peer *peer) {
-    static const char *const names[MESSAGE_TYPES] = {
-        [MESSAGE_PUT] = "a put",
-        [MESSAGE_GET] = "a get",
-        [MESSAGE_FORWARD] = "a copy between two other locales",
-        [MESSAGE_ATTACH] = "the first access to some of its memory",
-        [MESSAGE_DROP] = "the release of memory",
-        [MESSAGE_SHAPE_PUT] = "a strided or indexed put",
-        [MESSAGE_SHAPE_GET] = "a strided or indexed get",
-        [MESSAGE_SHAPE_FORWARD] = "a strided or indexed copy between two other locales",
-        [MESSAGE_BATCH] = "an atomic, a signal or a batch of small copies",
-        [MESSAGE_LANE] = "a batch of unordered operations",
-        [MESSAGE_RELAY] = "a batch of copies between two other locales",
-    };
     const char *name = NULL;
     uint64_t oldest = UINT64_MAX;
     for (size_t slot = 0; slot < REQUEST_SLOTS; slot++) {
         const struct request *const request = peer->in_flight[slot];
         if (request != NULL && request->message.header.token < oldest) {
             oldest = request->message.header.token;
-            name = names[request->message.header.type];
+            name = cm_message_forms[request->message.header.type].name;
         }
     }
     return name != NULL ? name : "a request";
@@ -75,12 +59,7 @@ static void issue(struct peer *peer, struct request *request) {
     peer->in_flight[slot] = request;
     peer->credits_used[kind_of(request)] += cost_of(request);
     header->token = ++peer->tokens << TOKEN_SLOT_BITS | slot;
-    counter_add(COUNTER_NETWORK_MESSAGES, 1);
-    if (header->type == MESSAGE_BATCH || header->type == MESSAGE_LANE ||
-        header->type == MESSAGE_PUT || header->type == MESSAGE_GET ||
-        header->type == MESSAGE_SHAPE_PUT || header->type == MESSAGE_SHAPE_GET) {
-        counter_add(COUNTER_NETWORK_BYTES, request->message.payload.bytes + request->reply.bytes);
-    }
+    count_sent(header->type, request->message.payload.bytes + request->reply.bytes);
     request->awaits_reply = request->key == NULL;
     request->steps_left = request->awaits_reply ? 2 : 1;
     cm_engine_disturb();
