@@ -140,6 +140,7 @@ library_sources = \
 	src/batch/apply.h \
 	src/batch/batch.c \
 	src/batch/batch.h \
+	src/batch/behind.c \
 	src/batch/behind.h \
 	src/batch/execute.c \
 	src/batch/execute.h \

@@ -2,8 +2,6 @@
 
 #include "base/job.h"
 #include "base/settings.h"
-#include "batch/behind.h"
-#include "completion/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -357,25 +355,4 @@ void cm_batch_start_for(struct batch *batch, struct operation *parent) {
     batch->parent = parent;
     batch->operation.finished = pass_result_on;
     cm_engine_schedule(&batch->operation.task);
-}
-
-comm_status_t cm_fetch_many(int32_t locale, const struct wanted *wanted, size_t count,
-                            struct operation *operation) {
-    struct batch_room room = {8 * count, count, count};
-    for (size_t i = 0; i < count; i++) {
-        room.result_bytes += wanted[i].bytes;
-    }
-    struct batch *const batch = cm_batch_create((struct batch_key){BATCH_REMOTE, locale, 0}, room);
-    if (batch == NULL) {
-        return COMM_ERR_MEMORY;
-    }
-    for (size_t i = 0; i < count; i++) {
-        cm_batch_add_get(batch, wanted[i].host, -1, wanted[i].global, wanted[i].bytes);
-    }
-    cm_engine_lock();
-    cm_batch_start_for(batch, operation);
-    cm_engine_run();
-    cm_engine_unlock();
-    cm_progress_hand_back();
-    return COMM_OK;
 }

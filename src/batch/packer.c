@@ -4,7 +4,6 @@
 #include "base/budget.h"
 #include "base/job.h"
 #include "base/settings.h"
-#include "batch/behind.h"
 #include "batch/unordered.h"
 #include "completion/failures.h"
 #include "completion/handles.h"
@@ -12,7 +11,6 @@
 #include "completion/wait.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 /* With the progress thread's naps, a buffered operation then leaves within 10 ms. */
@@ -30,16 +28,6 @@ static void tick(struct task *task);
 static struct task timer = {.run = tick};
 static bool timer_is_set;
 static uint64_t tick_ns = TICK_NS;
-
-static void lock_batches(struct packer *packer) {
-    while (atomic_flag_test_and_set_explicit(&packer->busy, memory_order_acquire)) {
-        sched_yield();
-    }
-}
-
-static void unlock_batches(struct packer *packer) {
-    atomic_flag_clear_explicit(&packer->busy, memory_order_release);
-}
 
 struct packer *cm_packer_of(struct thread_record *record) {
     if (record->packer != NULL) {
@@ -84,8 +72,8 @@ static void batch_finished(struct operation *operation) {
     cm_budget_give(BUDGET_BATCHES, bytes);
 }
 
-/* Needs both locks. Scheduling keeps the order of cached writes, which gather nothing. */
-static bool send_slot(struct packer *packer, size_t slot) {
+/* Scheduling keeps the order of cached writes, which gather nothing. */
+bool cm_packer_send_slot(struct packer *packer, size_t slot) {
     struct batch *const batch = packer->open[slot];
     if (batch != NULL) {
         packer->open[slot] = NULL;
@@ -99,12 +87,12 @@ static bool send_slot(struct packer *packer, size_t slot) {
 /* Returns their bytes, counting at least one for each. */
 static size_t send_batches(struct packer *packer) {
     size_t bytes = 0;
-    lock_batches(packer);
+    packer_lock(packer);
     for (size_t slot = 0; slot < packer->slots; slot++) {
         bytes += packer->open[slot] != NULL ? 1 + packer->open[slot]->used.wire_bytes : 0;
-        send_slot(packer, slot);
+        cm_packer_send_slot(packer, slot);
     }
-    unlock_batches(packer);
+    packer_unlock(packer);
     return bytes;
 }
 
@@ -169,7 +157,7 @@ void cm_packer_note_buffering(struct packer *packer) {
     }
 }
 
-static void begin_stream(struct packer *packer) {
+void cm_packer_begin_stream(struct packer *packer) {
     if (!atomic_load_explicit(&packer->streaming, memory_order_relaxed)) {
         cm_engine_lock();
         atomic_store_explicit(&packer->streaming, true, memory_order_relaxed);
@@ -220,10 +208,6 @@ void cm_unordered_close(void) {
 
 /* ---- Collecting ---- */
 
-static size_t slot_of(const struct packer *packer, struct batch_key key) {
-    return (4 * (size_t)key.locale + key.kind + 28 * (size_t)key.far_locale) & (packer->slots - 1);
-}
-
 bool cm_addition_add(struct batch *batch, const struct addition *addition) {
     const struct batch_key key = addition->key;
     if (batch == NULL || batch->key.kind != key.kind || batch->key.locale != key.locale ||
@@ -273,8 +257,8 @@ static void take_budget(size_t bytes) {
     pthread_mutex_unlock(&turn);
 }
 
-static comm_status_t add_to_new(struct packer *packer, const struct addition *addition,
-                                struct site site) {
+comm_status_t cm_packer_add_to_new(struct packer *packer, const struct addition *addition,
+                                   struct site site) {
     const struct batch_room room = room_for(packer, addition->key.kind);
     take_budget(cm_batch_footprint(room));
     struct batch *const batch = cm_batch_create_in(
@@ -289,12 +273,12 @@ static comm_status_t add_to_new(struct packer *packer, const struct addition *ad
     if (addition->key.kind == BATCH_BEHIND) {
         atomic_fetch_add_explicit(&packer->behind, 1, memory_order_relaxed);
     }
-    const size_t slot = slot_of(packer, addition->key);
+    const size_t slot = packer_slot(packer, addition->key);
     cm_engine_lock();
-    lock_batches(packer);
-    const bool sent = send_slot(packer, slot);
+    packer_lock(packer);
+    const bool sent = cm_packer_send_slot(packer, slot);
     packer->open[slot] = batch;
-    unlock_batches(packer);
+    packer_unlock(packer);
     cm_packer_note_buffering(packer);
     /* Taking replies here lets the few batches in use stay in the CPU's cache. */
     cm_engine_pass(sent);
@@ -307,10 +291,10 @@ static comm_status_t add(struct packer *packer, const struct addition *addition,
     if (addition->key.kind == BATCH_RELAY) {
         cm_pending_catch_up();
     }
-    lock_batches(packer);
-    const bool added = cm_addition_add(packer->open[slot_of(packer, addition->key)], addition);
-    unlock_batches(packer);
-    return added ? COMM_OK : add_to_new(packer, addition, site);
+    packer_lock(packer);
+    const bool added = cm_addition_add(packer->open[packer_slot(packer, addition->key)], addition);
+    packer_unlock(packer);
+    return added ? COMM_OK : cm_packer_add_to_new(packer, addition, site);
 }
 
 static void open_inline_path(struct packer *packer) {
@@ -345,17 +329,6 @@ static comm_status_t buffer_copy(struct packer *packer, const struct addition *a
     return taken ? COMM_OK : add(packer, addition, site);
 }
 
-/* Whether both ends of an atomic are mapped host memory, in which case it has been applied. */
-static bool apply_on_host(const struct addition *addition) {
-    const struct place *const old = addition->old;
-    if (addition->update == NULL || !place_is_host(addition->dst) ||
-        (old != NULL && !place_is_host(old))) {
-        return false;
-    }
-    cm_update_host(addition->dst->address, addition->update, old != NULL ? old->address : NULL);
-    return true;
-}
-
 static comm_status_t buffer_atomic(struct packer *packer, const struct addition *addition,
                                    struct site site) {
     const struct place *const target = addition->dst;
@@ -367,42 +340,7 @@ static comm_status_t buffer_atomic(struct packer *packer, const struct addition 
         (old == NULL || place_is_host(old)) && suits_lane &&
         cm_lane_take(packer, target, addition->update, old != NULL ? old->address : NULL, site);
     open_inline_path(packer);
-    return taken || apply_on_host(addition) ? COMM_OK : add(packer, addition, site);
-}
-
-/* One of the two above. */
-typedef comm_status_t buffering_t(struct packer *packer, const struct addition *addition,
-                                  struct site site);
-
-static bool is_collecting(struct packer *packer, struct batch_key key, int32_t locale) {
-    const uint64_t lane = communication_lane_index(communication_address_make((uint64_t)locale, 0));
-    if (packer->lanes != NULL && COMM_DETAIL_RELAXED(packer->lanes[lane].mode) != 0) {
-        return true;
-    }
-    lock_batches(packer);
-    const bool open = packer->open[slot_of(packer, key)] != NULL;
-    unlock_batches(packer);
-    return open;
-}
-
-static comm_status_t send_or_buffer(struct packer *packer, const struct addition *addition,
-                                    buffering_t *buffer, struct site site) {
-    const struct batch_key key = addition->key;
-    const int32_t locale = key.kind == BATCH_LOCAL ? addition->dst->reach.locale : key.locale;
-    atomic_store_explicit(&packer->prompt, true, memory_order_relaxed);
-    if (key.kind == BATCH_RELAY || is_collecting(packer, key, locale)) {
-        return buffer(packer, addition, site);
-    }
-    comm_status_t status = COMM_OK;
-    communication_thread_v1.unsettled = 1;
-    if (!cm_prompt_claim(packer, locale) ||
-        !(apply_on_host(addition) || cm_prompt_send(packer, addition, site))) {
-        begin_stream(packer);
-        status = buffer(packer, addition, site);
-        cm_progress_hand_back();
-    }
-    packer->prompted_at = clock_ns();
-    return status;
+    return taken || addition_apply_on_host(addition) ? COMM_OK : add(packer, addition, site);
 }
 
 static inline comm_status_t take(struct thread_record *record, const struct addition *addition,
@@ -411,7 +349,7 @@ static inline comm_status_t take(struct thread_record *record, const struct addi
     if (packer == NULL) {
         return COMM_ERR_MEMORY;
     }
-    return (flags & COMM_PROMPT) != 0 ? send_or_buffer(packer, addition, buffer, site)
+    return (flags & COMM_PROMPT) != 0 ? cm_prompt_send_or_buffer(packer, addition, buffer, site)
                                       : buffer(packer, addition, site);
 }
 
@@ -452,13 +390,6 @@ static inline const struct reach *reach_quickly(struct packer *packer, uint64_t 
     return reach != NULL && reach->address == NULL ? reach : NULL;
 }
 
-/* Needs the lock of the batches. NULL if none is open. */
-static struct batch *open_batch_to(const struct packer *packer, enum batch_kind kind,
-                                   int32_t locale) {
-    struct batch *const batch = packer->open[slot_of(packer, (struct batch_key){kind, locale, 0})];
-    return batch != NULL && batch->key.locale == locale ? batch : NULL;
-}
-
 bool cm_unordered_copy_quickly(uint64_t global, char *host, bool put, size_t bytes,
                                comm_flags_t flags) {
     struct packer *const packer = packer_quickly(flags);
@@ -466,11 +397,11 @@ bool cm_unordered_copy_quickly(uint64_t global, char *host, bool put, size_t byt
     if (reach == NULL) {
         return false;
     }
-    lock_batches(packer);
-    struct batch *const batch = open_batch_to(packer, BATCH_REMOTE, reach->locale);
+    packer_lock(packer);
+    struct batch *const batch = packer_batch_to(packer, BATCH_REMOTE, reach->locale);
     const bool added = batch != NULL && (put ? cm_batch_add_put(batch, global, host, -1, bytes)
                                              : cm_batch_add_get(batch, host, -1, global, bytes));
-    unlock_batches(packer);
+    packer_unlock(packer);
     return added;
 }
 
@@ -482,10 +413,10 @@ bool cm_unordered_atomic_quickly(uint64_t global, const struct word_update *upda
     if (reach == NULL || (reach_low_bits(reach, global) & (size - 1)) != 0) {
         return false;
     }
-    lock_batches(packer);
-    struct batch *const batch = open_batch_to(packer, BATCH_REMOTE, reach->locale);
+    packer_lock(packer);
+    struct batch *const batch = packer_batch_to(packer, BATCH_REMOTE, reach->locale);
     const bool added = batch != NULL && cm_batch_add_remote_atomic(batch, global, update, NULL);
-    unlock_batches(packer);
+    packer_unlock(packer);
     return added;
 }
 
@@ -494,53 +425,4 @@ comm_status_t cm_unordered_atomic(struct thread_record *record, const struct pla
                                   comm_flags_t flags, struct site site) {
     const struct addition addition = {cm_batch_key_of_atomic(target), target, NULL, 0, update, old};
     return take(record, &addition, buffer_atomic, flags, site);
-}
-
-comm_status_t cm_write_behind(const struct reach *reach, uint64_t global, const void *data,
-                              size_t bytes, struct site site) {
-    struct thread_record *const record = cm_thread != NULL ? cm_thread : cm_thread_record();
-    struct packer *const packer = record != NULL ? cm_packer_of(record) : NULL;
-    if (packer == NULL) {
-        return COMM_ERR_MEMORY;
-    }
-    /* The inline path would not look for cached writes to finish first. */
-    struct communication_thread *const thread = &communication_thread_v1;
-    thread->lanes = NULL;
-    thread->unsettled = 1;
-    thread->writes_behind = 1;
-    /* Also for a batch that is open, since another thread's comm_order may have passed it. */
-    cm_pending_catch_up();
-    const struct batch_key key = {BATCH_BEHIND, reach->locale, 0};
-    lock_batches(packer);
-    struct batch *const batch = open_batch_to(packer, key.kind, key.locale);
-    const bool added = batch != NULL && cm_batch_add_put(batch, global, data, -1, bytes);
-    unlock_batches(packer);
-    if (added) {
-        return COMM_OK;
-    }
-    const struct place dst = {.global = global};
-    const struct place src = {.address = (char *)(uintptr_t)data, .device = -1};
-    const struct addition addition = {key, &dst, &src, bytes, NULL, NULL};
-    return add_to_new(packer, &addition, site);
-}
-
-static bool none_behind(void *packer) {
-    /* Pairs with batch_finished. */
-    return atomic_load_explicit(&((struct packer *)packer)->behind, memory_order_acquire) == 0;
-}
-
-void cm_finish_writes_behind(void) {
-    struct packer *const packer = cm_thread != NULL ? cm_thread->packer : NULL;
-    if (packer != NULL && !none_behind(packer)) {
-        cm_engine_lock();
-        lock_batches(packer);
-        for (size_t slot = BATCH_BEHIND; slot < packer->slots; slot += 4) {
-            send_slot(packer, slot);
-        }
-        unlock_batches(packer);
-        cm_engine_run();
-        cm_engine_unlock();
-        cm_wait(&(const struct wait){.done = none_behind, .context = packer});
-    }
-    communication_thread_v1.writes_behind = 0;
 }

@@ -5,6 +5,8 @@
 
 #include "batch/batch.h"
 
+#include <sched.h>
+
 struct lane_state;
 
 /* One operation on its way into a batch: a copy, or with `update` an atomic on `dst`. */
@@ -53,10 +55,50 @@ struct packer {
     unsigned idle_ticks;
 };
 
-/* packer.c. The first two are called without the engine's lock, the others with it. */
+static inline void packer_lock(struct packer *packer) {
+    while (atomic_flag_test_and_set_explicit(&packer->busy, memory_order_acquire)) {
+        sched_yield();
+    }
+}
+
+static inline void packer_unlock(struct packer *packer) {
+    atomic_flag_clear_explicit(&packer->busy, memory_order_release);
+}
+
+static inline size_t packer_slot(const struct packer *packer, struct batch_key key) {
+    return (4 * (size_t)key.locale + key.kind + 28 * (size_t)key.far_locale) & (packer->slots - 1);
+}
+
+/* Needs the lock of the batches. NULL if none is open. */
+static inline struct batch *packer_batch_to(const struct packer *packer, enum batch_kind kind,
+                                            int32_t locale) {
+    struct batch *const batch =
+        packer->open[packer_slot(packer, (struct batch_key){kind, locale, 0})];
+    return batch != NULL && batch->key.locale == locale ? batch : NULL;
+}
+
+/* Whether both ends of an atomic are mapped host memory, in which case it has been applied. */
+static inline bool addition_apply_on_host(const struct addition *addition) {
+    const struct place *const old = addition->old;
+    if (addition->update == NULL || !place_is_host(addition->dst) ||
+        (old != NULL && !place_is_host(old))) {
+        return false;
+    }
+    cm_update_host(addition->dst->address, addition->update, old != NULL ? old->address : NULL);
+    return true;
+}
+
+/* packer.c. The first four are called without the engine's lock, the others with it. */
 struct packer *cm_packer_of(struct thread_record *record);
 /* False if the batch is NULL, is of another key or has no room. */
 bool cm_addition_add(struct batch *batch, const struct addition *addition);
+/* Opens a batch for it, and sends the one whose slot that takes. */
+comm_status_t cm_packer_add_to_new(struct packer *packer, const struct addition *addition,
+                                   struct site site);
+/* Has the timer tick soon, for a prompt thread that begins to buffer. */
+void cm_packer_begin_stream(struct packer *packer);
+/* Also needs the lock of the batches. Returns whether one was open there. */
+bool cm_packer_send_slot(struct packer *packer, size_t slot);
 /* Has the timer send what the record buffers from now on. */
 void cm_packer_note_buffering(struct packer *packer);
 /* Keeps a failure of buffered work, explained on this thread, for a flush or a fence. */
@@ -72,10 +114,12 @@ void cm_lanes_close(struct packer *packer);
 /* Closes all lanes, and frees each buffer once it is sent. The owner must not be appending. */
 void cm_lanes_vacate(struct packer *packer);
 
-/* prompt.c, without the lock. */
-/* Whether an operation to a locale for which nothing is buffered should leave at once. */
-bool cm_prompt_claim(struct packer *packer, int32_t locale);
-/* Sends it in a batch of its own. False if there is no memory for that. */
-bool cm_prompt_send(struct packer *packer, const struct addition *addition, struct site site);
+/* Puts an operation into a lane or a batch, or applies it. */
+typedef comm_status_t buffering_t(struct packer *packer, const struct addition *addition,
+                                  struct site site);
+
+/* prompt.c, without the lock. Sends a prompt operation at once, or gives it to `buffer`. */
+comm_status_t cm_prompt_send_or_buffer(struct packer *packer, const struct addition *addition,
+                                       buffering_t *buffer, struct site site);
 
 #endif

@@ -29,7 +29,8 @@ static unsigned count_alone(const struct packer *packer) {
     return atomic_load_explicit(&packer->alone, memory_order_relaxed);
 }
 
-bool cm_prompt_claim(struct packer *packer, int32_t locale) {
+/* Whether an operation to a locale for which nothing is buffered should leave at once. */
+static bool claim(struct packer *packer, int32_t locale) {
     _Atomic(uint64_t) *const prompted = &packer->record->prompted;
     uint64_t locales = atomic_load_explicit(prompted, memory_order_relaxed);
     if (locales != 0 && !atomic_load_explicit(&packer->streaming, memory_order_relaxed) &&
@@ -63,7 +64,8 @@ static bool is_unhurried(struct packer *packer) {
     return packer->unawaited == UNAWAITED_TO_RELAX && !leads;
 }
 
-bool cm_prompt_send(struct packer *packer, const struct addition *addition, struct site site) {
+/* False if there is no memory for a batch of its own. */
+static bool send_alone(struct packer *packer, const struct addition *addition, struct site site) {
     struct batch_room room = cm_batch_room_for_one(addition->bytes);
     room.result_bytes += addition->dst->address != NULL ? addition->bytes : 0;
     if (!cm_budget_take(BUDGET_BATCHES, cm_batch_footprint(room))) {
@@ -90,4 +92,35 @@ bool cm_prompt_send(struct packer *packer, const struct addition *addition, stru
     cm_engine_unlock();
     cm_progress_hand_back();
     return true;
+}
+
+static bool is_collecting(struct packer *packer, struct batch_key key, int32_t locale) {
+    const uint64_t lane = communication_lane_index(communication_address_make((uint64_t)locale, 0));
+    if (packer->lanes != NULL && COMM_DETAIL_RELAXED(packer->lanes[lane].mode) != 0) {
+        return true;
+    }
+    packer_lock(packer);
+    const bool open = packer->open[packer_slot(packer, key)] != NULL;
+    packer_unlock(packer);
+    return open;
+}
+
+comm_status_t cm_prompt_send_or_buffer(struct packer *packer, const struct addition *addition,
+                                       buffering_t *buffer, struct site site) {
+    const struct batch_key key = addition->key;
+    const int32_t locale = key.kind == BATCH_LOCAL ? addition->dst->reach.locale : key.locale;
+    atomic_store_explicit(&packer->prompt, true, memory_order_relaxed);
+    if (key.kind == BATCH_RELAY || is_collecting(packer, key, locale)) {
+        return buffer(packer, addition, site);
+    }
+    comm_status_t status = COMM_OK;
+    communication_thread_v1.unsettled = 1;
+    if (!claim(packer, locale) ||
+        !(addition_apply_on_host(addition) || send_alone(packer, addition, site))) {
+        cm_packer_begin_stream(packer);
+        status = buffer(packer, addition, site);
+        cm_progress_hand_back();
+    }
+    packer->prompted_at = clock_ns();
+    return status;
 }
