@@ -2,6 +2,8 @@
 #ifndef CM_BASE_JOB_H
 #define CM_BASE_JOB_H
 
+#include "base/settings.h"
+
 #include <communication/abi.h>
 
 #include <sched.h>
@@ -81,6 +83,11 @@ static inline comm_status_t job_check_running(void) {
 
 static inline bool job_on_this_node(int32_t locale) {
     return cm_job.members[locale].node == cm_job.members[cm_job.here].node;
+}
+
+/* Whether its memory may be mapped here. The system can still refuse. */
+static inline bool job_may_map(int32_t locale) {
+    return cm_settings.shared_memory && job_on_this_node(locale);
 }
 
 static inline bool job_has_lost(int32_t locale) {

@@ -28,9 +28,7 @@ comm_status_t cm_aggregator_flush(comm_aggregator_t *aggregator) {
     struct thread_record *const record = cm_aggregator_record(aggregator);
     cm_record_send(record);
     cm_pending_wait(record);
-    if (cm_thread != NULL) {
-        thread_acquire(cm_thread);
-    }
+    thread_acquire_own();
     if (cm_failures_count() == 0) {
         return COMM_OK;
     }

@@ -1,7 +1,6 @@
 #include "batch/batch.h"
 
 #include "base/job.h"
-#include "base/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -271,7 +270,7 @@ static void answered(struct task *task) {
 
 bool cm_batch_request(struct request *request) {
     cm_network_request_counted(request);
-    return !(cm_settings.shared_memory && job_on_this_node(request->locale));
+    return !job_may_map(request->locale);
 }
 
 static void gathered(struct task *task) {

@@ -72,4 +72,11 @@ static inline void thread_acquire(struct thread_record *record) {
     atomic_fetch_add_explicit(&record->epoch, 1, memory_order_release);
 }
 
+/* A thread without a record has cached nothing. */
+static inline void thread_acquire_own(void) {
+    if (cm_thread != NULL) {
+        thread_acquire(cm_thread);
+    }
+}
+
 #endif

@@ -91,8 +91,8 @@ static comm_status_t run_ordered(const struct place *target, const struct word_u
         status = cm_operation_run(&batch->operation);
         free(batch);
     }
-    if (acquires && cm_thread != NULL) {
-        thread_acquire(cm_thread);
+    if (acquires) {
+        thread_acquire_own();
     }
     return status;
 }

@@ -21,14 +21,9 @@
 
 comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size_t size,
                             comm_flags_t flags, size_t *bytes) {
-    if (job_check_running() != COMM_OK) {
-        return COMM_ERR_STATE;
-    }
-    if (!communication_copy_flags_valid(flags)) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "flags %#x are invalid; combine COMM_NONBLOCKING, COMM_UNORDERED, "
-                       "COMM_PROMPT, and one of COMM_CACHED and COMM_UNCACHED",
-                       flags);
+    comm_status_t status = copy_check_flags(flags);
+    if (status != COMM_OK) {
+        return status;
     }
     if (copy_length(count, size, bytes) != COMM_OK) {
         return COMM_ERR_ARGUMENT;
@@ -36,7 +31,7 @@ comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size
     if (*bytes == 0) {
         return COMM_OK;
     }
-    const comm_status_t status = cm_address_check(dst, *bytes, "dst");
+    status = cm_address_check(dst, *bytes, "dst");
     return status != COMM_OK ? status : cm_address_check(src, *bytes, "src");
 }
 

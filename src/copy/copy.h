@@ -2,9 +2,12 @@
 #ifndef CM_COPY_COPY_H
 #define CM_COPY_COPY_H
 
+#include "base/job.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "completion/thread.h"
+
+#include <communication/detail/copy.h>
 
 static inline bool copy_wants_cache(comm_flags_t flags) {
     return flags == COMM_CACHED ? cm_settings.cache != CACHE_NEVER
@@ -20,7 +23,21 @@ static inline comm_status_t copy_length(size_t count, size_t size, size_t *bytes
     return COMM_OK;
 }
 
-/* Checks a copy's arguments, and stores its length. */
+/* Checks that the library runs, and that the flags suit a copy. */
+static inline comm_status_t copy_check_flags(comm_flags_t flags) {
+    if (job_check_running() != COMM_OK) {
+        return COMM_ERR_STATE;
+    }
+    if (!communication_copy_flags_valid(flags)) {
+        return EXPLAIN(COMM_ERR_ARGUMENT,
+                       "flags %#x are invalid; combine COMM_NONBLOCKING, COMM_UNORDERED, "
+                       "COMM_PROMPT, and one of COMM_CACHED and COMM_UNCACHED",
+                       flags);
+    }
+    return COMM_OK;
+}
+
+/* Checks that and the other arguments, and stores its length. */
 comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size_t size,
                             comm_flags_t flags, size_t *bytes);
 

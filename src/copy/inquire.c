@@ -51,7 +51,7 @@ void *communication_local(const void *g, const char *file, int32_t line) {
     if (cm_region_resolve_host(global, 1, &address)) {
         return (void *)address;
     }
-    if (locale != cm_job.here && !(cm_settings.shared_memory && job_on_this_node(locale))) {
+    if (locale != cm_job.here && !job_may_map(locale)) {
         return NULL;
     }
     struct transfer transfer = {0};

@@ -6,6 +6,7 @@
 #include "completion/pending.h"
 #include "completion/progress.h"
 #include "copy/checks.h"
+#include "copy/copy.h"
 #include "memory/address.h"
 #include "routes/transfer.h"
 #include "shape/host.h"
@@ -21,15 +22,6 @@
 #define ROUSE_BYTES (64 * KIB)
 
 static const char *const ROLES[SIDES] = {"dst", "src"};
-
-static bool is_in_order(comm_flags_t flags) {
-    return job_state() == JOB_RUNNING && communication_copy_flags_valid(flags);
-}
-
-/* The ordinary copy words these refusals. */
-static comm_status_t refuse_state_or_flags(comm_flags_t flags, struct site site) {
-    return communication_copy(NULL, NULL, 0, 1, flags, site.file, site.line);
-}
 
 static comm_status_t check_rank(int32_t rank, const size_t counts[], const char *name) {
     if (rank < 1 || rank > SHAPE_RANK) {
@@ -274,12 +266,13 @@ comm_status_t communication_copy_strided(void *dst, const void *src, const ptrdi
     OBSERVE(copy_strided, dst, src, dst_strides, src_strides, counts, rank, size, flags, file,
             line);
     const struct site site = {file, line};
-    if (!is_in_order(flags)) {
-        return refuse_state_or_flags(flags, site);
+    comm_status_t status = copy_check_flags(flags);
+    if (status != COMM_OK) {
+        return cm_report(site, status);
     }
     struct shape shape = {.origins = {(uintptr_t)dst, (uintptr_t)src}, .run_bytes = size};
     struct span spans[SIDES];
-    comm_status_t status = cm_strided_check(&shape, dst_strides, src_strides, counts, rank, spans);
+    status = cm_strided_check(&shape, dst_strides, src_strides, counts, rank, spans);
     if (status != COMM_OK) {
         return status == SHAPE_EMPTY ? COMM_OK : cm_report(site, status);
     }
@@ -303,8 +296,9 @@ static comm_status_t copy_indexed(enum side indexed_side, void *dst, const void 
                                   const size_t lengths[], int32_t rank, int32_t axis,
                                   const void *indices, comm_type_t index_type, size_t num_indices,
                                   size_t size, comm_flags_t flags, struct site site) {
-    if (!is_in_order(flags)) {
-        return refuse_state_or_flags(flags, site);
+    comm_status_t status = copy_check_flags(flags);
+    if (status != COMM_OK) {
+        return cm_report(site, status);
     }
     struct shape shape = {.origins = {(uintptr_t)dst, (uintptr_t)src},
                           .run_bytes = size,
@@ -312,7 +306,7 @@ static comm_status_t copy_indexed(enum side indexed_side, void *dst, const void 
                           .indexed_side = indexed_side};
     struct span spans[SIDES];
     struct end list;
-    comm_status_t status = cm_indexed_check(&shape, lengths, rank, axis, num_indices, spans);
+    status = cm_indexed_check(&shape, lengths, rank, axis, num_indices, spans);
     if (status != COMM_OK || (status = take_indices(&shape, indices, &list)) != COMM_OK) {
         return status == SHAPE_EMPTY ? COMM_OK : cm_report(site, status);
     }

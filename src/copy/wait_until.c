@@ -136,9 +136,7 @@ static comm_status_t wait_until(const void *p, struct watch *watch) {
     } else {
         watch_host(look_at_host, watch);
     }
-    if (cm_thread != NULL) {
-        thread_acquire(cm_thread);
-    }
+    thread_acquire_own();
     return status != COMM_OK || holds(watch) ? status : explain_giving_up(watch);
 }
 
@@ -171,9 +169,7 @@ static comm_status_t wait_for(struct question *question) {
     }
     cm_send_own();
     watch_host(ask, question);
-    if (cm_thread != NULL) {
-        thread_acquire(cm_thread);
-    }
+    thread_acquire_own();
     if (question->has_held) {
         return COMM_OK;
     }

@@ -17,8 +17,7 @@ static enum route locate(struct span span, struct place *place) {
     const int32_t locale = communication_address_is_global(span.start)
                                ? (int32_t)communication_address_locale(span.start)
                                : cm_job.here;
-    const bool near =
-        locale == cm_job.here || (cm_settings.shared_memory && job_on_this_node(locale));
+    const bool near = locale == cm_job.here || job_may_map(locale);
     if (!near || cm_place_of((void *)(uintptr_t)span.start, span.bytes, true, place) != COMM_OK) {
         *place = (struct place){.device = -1};
     }

@@ -2,7 +2,6 @@
 
 #include "base/deputy.h"
 #include "base/reserve.h"
-#include "base/settings.h"
 #include "base/spawn.h"
 #include "base/status.h"
 #include "completion/progress.h"
@@ -188,8 +187,7 @@ static void map(struct region *region) {
     char *address = NULL;
     int device = -1;
     comm_status_t status = COMM_OK;
-    if (descriptor.sharing != SHARING_NONE && cm_settings.shared_memory &&
-        job_on_this_node(locale)) {
+    if (descriptor.sharing != SHARING_NONE && job_may_map(locale)) {
         region->mapping = MAPPING_UNDER_WAY;
         cm_engine_unlock();
         if (descriptor.on_gpu) {

@@ -1,6 +1,5 @@
 #include "memory/segment.h"
 
-#include "base/settings.h"
 #include "base/status.h"
 #include "base/ulimits.h"
 #include "memory/headroom.h"
@@ -185,7 +184,7 @@ char *cm_segment_map(int32_t locale, uint64_t position, size_t bytes) {
 
 struct control *cm_segment_control(int32_t locale) {
     struct control *control = atomic_load_explicit(&controls[locale], memory_order_acquire);
-    if (control == NULL && cm_settings.shared_memory && job_on_this_node(locale)) {
+    if (control == NULL && job_may_map(locale)) {
         pthread_mutex_lock(&lock);
         control = atomic_load_explicit(&controls[locale], memory_order_relaxed);
         if (control == NULL) {

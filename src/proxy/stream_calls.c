@@ -193,8 +193,7 @@ comm_status_t communication_copy_strided_on_stream(void *dst, const void *src,
     struct shape shape = {.origins = {(uintptr_t)dst, (uintptr_t)src}, .run_bytes = size};
     struct span spans[SIDES];
     struct gpu_stream opened;
-    size_t none = 0;
-    comm_status_t status = cm_copy_check(NULL, NULL, 0, 1, flags, &none);
+    comm_status_t status = copy_check_flags(flags);
     if (status == COMM_OK && (status = cm_stream_open(stream, &opened)) == COMM_OK &&
         (status = cm_strided_check(&shape, dst_strides, src_strides, counts, rank, spans)) ==
             COMM_OK) {
