@@ -1,23 +1,16 @@
 #include "delay.h"
 
+#include "../unit/held.h"
 #include "base/util.h"
 #include "network/peer.h"
-#include "network/transport.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A message, or with a key a put. */
-struct held {
-    STAILQ_ENTRY(held) next;
+struct waiting {
+    STAILQ_ENTRY(waiting) next;
     uint64_t since;
-    struct link *link;
-    const void *header;
-    size_t header_bytes;
-    struct buffer data;
-    uint64_t address;
-    struct remote_key *key;
-    struct completion *completion;
+    struct held call;
 };
 
 struct known_link {
@@ -31,7 +24,7 @@ static _Atomic(uint64_t) delay_ns;
 static _Atomic(uint64_t) count;
 
 /* The engine's lock guards these. */
-static STAILQ_HEAD(, held) queue = STAILQ_HEAD_INITIALIZER(queue);
+static STAILQ_HEAD(, waiting) queue = STAILQ_HEAD_INITIALIZER(queue);
 static SLIST_HEAD(, known_link) links;
 
 static const struct transport *inner;
@@ -66,48 +59,24 @@ static bool is_slow(const struct link *link) {
     return false;
 }
 
-static void pass_on(const struct held *held) {
-    if (held->key) {
-        inner->put(held->link, held->data, held->address, held->key, held->completion);
-    } else {
-        inner->send(held->link, held->header, held->header_bytes, held->data, held->completion);
-    }
-}
-
-static void offer(struct held candidate) {
-    if (!is_slow(candidate.link)) {
-        pass_on(&candidate);
+static void offer(struct held call) {
+    if (!is_slow(call.link)) {
+        pass_on(inner, &call);
         return;
     }
-    struct held *held = allocate(sizeof *held);
-    *held = candidate;
-    held->since = clock_ns();
+    struct waiting *held = allocate(sizeof *held);
+    *held = (struct waiting){.since = clock_ns(), .call = call};
     STAILQ_INSERT_TAIL(&queue, held, next);
     atomic_fetch_add(&count, 1);
 }
 
-static void send_later(struct link *link, const void *header, size_t header_bytes,
-                       struct buffer payload, struct completion *completion) {
-    offer((struct held){.link = link,
-                        .header = header,
-                        .header_bytes = header_bytes,
-                        .data = payload,
-                        .completion = completion});
-}
-
-static void put_later(struct link *link, struct buffer from, uint64_t address,
-                      struct remote_key *key, struct completion *completion) {
-    offer((struct held){
-        .link = link, .data = from, .address = address, .key = key, .completion = completion});
-}
-
 static unsigned progress(void) {
-    struct held *held = STAILQ_FIRST(&queue);
+    struct waiting *held = STAILQ_FIRST(&queue);
     if (!held || clock_ns() - held->since < atomic_load(&delay_ns)) {
         return inner->progress();
     }
     STAILQ_REMOVE_HEAD(&queue, next);
-    pass_on(held);
+    pass_on(inner, &held->call);
     free(held);
     return 1;
 }

@@ -23,7 +23,8 @@ tests_unit_porters_LDADD = tests/support/libsupport.la tests/gpu/libruntime.la \
 	src/libinternal.la $(CHECK_LIBS)
 
 check_PROGRAMS += tests/unit/reordering
-tests_unit_reordering_SOURCES = tests/unit/reordering.c tests/unit/shuffle.c tests/unit/shuffle.h
+tests_unit_reordering_SOURCES = tests/unit/held.h tests/unit/reordering.c tests/unit/shuffle.c \
+	tests/unit/shuffle.h
 tests_unit_reordering_CPPFLAGS = $(unit_cppflags)
 tests_unit_reordering_CFLAGS = $(unit_cflags)
 tests_unit_reordering_LDFLAGS = -no-install
