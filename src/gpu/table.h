@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GPU_TABLE_VERSION 4
+#define GPU_TABLE_VERSION 5
 #define GPU_TABLE_SYMBOL "communication_gpu_table"
 
 enum gpu_memory {
@@ -34,27 +34,23 @@ struct gpu_queue;
 struct gpu_shape_side {
     /* Device memory that the device reaches, or pinned memory from allocate_pinned. */
     uint64_t base;
-    /* In bytes. A packed side has none: its runs follow each other from `first_run`, at `base`. */
+    /* In bytes. */
     int64_t strides[GPU_SHAPE_RANK];
-    bool packed;
-    /* Along `axis`, its position is indices[i - first_index] and not i. At most one side is. */
+    /* In the last dimension, its position is indices[i] and not i. At most one side is. */
     bool indexed;
 };
 
-/* Runs of `run_bytes` each, numbered in row-major order over `counts`, of which some are copied. */
+/* Runs of `run_bytes` each, in row-major order over `counts`. The first `run_count` are copied. */
 struct gpu_shape {
     struct gpu_shape_side dst;
     struct gpu_shape_side src;
     uint64_t counts[GPU_SHAPE_RANK];
     uint32_t rank;
     uint64_t run_bytes;
-    uint64_t first_run;
     uint64_t run_count;
 
-    uint32_t axis;
     int32_t index_type; /* a comm_type_t */
     uint64_t indices;   /* device or pinned memory */
-    uint64_t first_index;
     /* If not 0, a pinned word that the caller has set to UINT64_MAX. The `index_count` indices are
      * then checked first. If one is negative or not below `index_limit`, nothing is copied, and
      * the position in `indices` of a bad one is stored there. */
@@ -163,7 +159,8 @@ struct gpu_table {
     /* One kernel. The moves are in pinned memory, in use until it ends, and run in any order. */
     int (*queue_moves)(struct gpu_queue *queue, const struct communication_move *moves,
                        size_t count);
-    /* Kernels, or a runtime copy. The shape is free on return. With no runs it only checks. */
+    /* One kernel, after another that checks if there is a `fault`. The shape is free on return.
+     * With no runs it only checks. */
     int (*queue_shape)(struct gpu_queue *queue, const struct gpu_shape *shape);
     int (*queue_reduction)(struct gpu_queue *queue, const struct gpu_reduction *reduction);
     int (*queue_helper)(struct gpu_queue *queue, const struct gpu_helper *helper);

@@ -19,7 +19,6 @@ struct gpu_shape cm_kernel_describe(const struct shape *shape) {
         .rank = (uint32_t)shape->rank,
         .run_bytes = shape->run_bytes,
         .run_count = cm_shape_bytes(shape) / shape->run_bytes,
-        .axis = (uint32_t)shape->rank - 1,
         .index_type = shape->index_type,
         .index_count = shape_index_count(shape),
         .index_limit = shape->index_limit,

@@ -1,6 +1,8 @@
 /* Strided and indexed copies, and the check of their indices. */
 #include "kernels.h"
 
+#include "../../src/gpu/module/steps.h"
+
 #include <communication/abi.h>
 
 #include <pthread.h>
@@ -26,14 +28,11 @@ static void set_index(const struct gpu_shape *shape, const struct arena *indices
 
 static uint64_t model_address(const struct gpu_shape *shape, const struct gpu_shape_side *side,
                               const struct arena *indices, uint64_t run) {
-    if (side->packed) {
-        return side->base + (run - shape->first_run) * shape->run_bytes;
-    }
     uint64_t address = side->base;
     for (uint32_t i = shape->rank; i-- > 0; run /= shape->counts[i]) {
         uint64_t position = run % shape->counts[i];
-        if (side->indexed && i == shape->axis) {
-            const size_t at = (position - shape->first_index) * index_bytes(shape);
+        if (side->indexed && i == shape->rank - 1) {
+            const size_t at = position * index_bytes(shape);
             position = 0;
             memcpy(&position, indices->model + at, index_bytes(shape));
         }
@@ -44,7 +43,7 @@ static uint64_t model_address(const struct gpu_shape *shape, const struct gpu_sh
 
 static void model_copy(const struct gpu_shape *shape, const struct arena *dst,
                        const struct arena *src, const struct arena *indices) {
-    for (uint64_t run = shape->first_run; run < shape->first_run + shape->run_count; run++) {
+    for (uint64_t run = 0; run < shape->run_count; run++) {
         memcpy(dst->model + (model_address(shape, &shape->dst, indices, run) - dst->address),
                src->model + (model_address(shape, &shape->src, indices, run) - src->address),
                shape->run_bytes);
@@ -54,14 +53,14 @@ static void model_copy(const struct gpu_shape *shape, const struct arena *dst,
 /* Random gaps and directions, in an arena that ends with the last byte of the shape. */
 static struct arena lay_out(const struct gpu_shape *shape, struct gpu_shape_side *side,
                             uint64_t unit) {
-    uint64_t extent = shape->run_bytes * (side->packed ? shape->run_count : 1);
+    uint64_t extent = shape->run_bytes;
     uint64_t start = 0;
-    for (uint32_t i = side->packed ? 0 : shape->rank; i-- > 0;) {
+    for (uint32_t i = shape->rank; i-- > 0;) {
         const bool repeats = side == &shape->src && random_below(8) == 0;
         const uint64_t stride = repeats ? 0 : extent + unit * random_below(3);
         const bool backwards = random_below(3) == 0;
         const uint64_t count =
-            side->indexed && i == shape->axis ? shape->index_limit : shape->counts[i];
+            side->indexed && i == shape->rank - 1 ? shape->index_limit : shape->counts[i];
         side->strides[i] = backwards ? -(int64_t)stride : (int64_t)stride;
         start += backwards ? (count - 1) * stride : 0;
         extent += (count - 1) * stride;
@@ -80,19 +79,13 @@ static struct gpu_shape random_shape(uint64_t unit) {
         runs *= shape.counts[i];
     }
     shape.run_bytes = unit * (1 + random_below(random_below(2) == 0 ? 3 : 150));
-    shape.first_run = random_below(2) * random_below(runs);
-    shape.run_count = runs - shape.first_run;
-    shape.run_count -= random_below(2) * random_below(shape.run_count);
+    shape.run_count = runs - random_below(2) * random_below(runs);
 
-    shape.axis = (uint32_t)random_below(shape.rank);
     shape.index_type = index_types[random_below(INDEX_TYPES)];
-    shape.first_index = shape.axis == 0 ? shape.first_run * shape.counts[0] / runs : 0;
-    shape.index_count = shape.counts[shape.axis] - shape.first_index;
-    shape.index_limit = shape.counts[shape.axis] + random_below(3);
+    shape.index_count = shape.counts[shape.rank - 1];
+    shape.index_limit = shape.index_count + random_below(3);
     shape.dst.indexed = random_below(4) == 0;
     shape.src.indexed = !shape.dst.indexed && random_below(3) == 0;
-    shape.dst.packed = !shape.dst.indexed && random_below(4) == 0;
-    shape.src.packed = !shape.src.indexed && random_below(4) == 0;
     return shape;
 }
 
@@ -126,11 +119,11 @@ START_TEST(random_shapes_agree_with_the_model) {
 }
 END_TEST
 
-/* Of 8-byte elements, into a packed destination. */
+/* Of 8-byte elements, into a dense destination. */
 static struct gpu_shape gather_of(const struct arena *dst, const struct arena *src,
                                   const struct arena *indices, comm_type_t type, uint64_t *fault) {
     const uint64_t count = dst->bytes / 8;
-    return (struct gpu_shape){.dst = {.base = dst->address, .packed = true},
+    return (struct gpu_shape){.dst = {.base = dst->address, .strides = {8}},
                               .src = {.base = src->address, .strides = {8}, .indexed = true},
                               .counts = {count},
                               .rank = 1,
@@ -222,19 +215,18 @@ START_TEST(threads_keep_their_own_verdicts) {
 }
 END_TEST
 
-START_TEST(offsets_and_run_numbers_pass_32_bits) {
+START_TEST(offsets_and_counts_pass_32_bits) {
     const int64_t far = (INT64_C(1) << 32) + 64;
     void *large = NULL;
     ASSERT_OK(gpu->allocate(0, (size_t)far + 8, &large));
     const struct arena src = arena_create(16, false);
-    const struct arena dst = arena_create(16, false);
+    const struct arena dst = arena_create(24, false);
     const uint64_t rows = (UINT64_C(1) << 40) + 3;
     struct gpu_shape shape = {.dst = {.base = (uintptr_t)large, .strides = {0, 0, far}},
-                              .src = {.base = src.address, .packed = true},
+                              .src = {.base = src.address, .strides = {0, 0, 8}},
                               .counts = {1000, rows, 2},
                               .rank = 3,
                               .run_bytes = 8,
-                              .first_run = 1000 * rows * 2 - 2,
                               .run_count = 2};
     ASSERT_OK(gpu->queue_shape(queue, &shape));
     ASSERT_OK(gpu->queue_copy(queue, (char *)dst.address, (char *)large + far, 8));
@@ -242,14 +234,44 @@ START_TEST(offsets_and_run_numbers_pass_32_bits) {
 
     shape.src =
         (struct gpu_shape_side){.base = (uintptr_t)large + (uint64_t)far, .strides = {0, 0, -far}};
-    shape.dst = (struct gpu_shape_side){.base = dst.address + 8, .packed = true};
-    shape.first_run++;
-    shape.run_count = 1;
+    shape.dst = (struct gpu_shape_side){.base = dst.address + 8, .strides = {0, 0, 8}};
     ASSERT_OK(gpu->queue_shape(queue, &shape));
-    memcpy(dst.model + 8, src.model, 8);
+    memcpy(dst.model + 8, src.model + 8, 8);
+    memcpy(dst.model + 16, src.model, 8);
     arena_finish(&dst);
     arena_finish(&src);
     ASSERT_OK(gpu->release(0, large));
+}
+END_TEST
+
+char *kernel_reach(uint64_t address, uint64_t bytes, uint64_t alignment) {
+    (void)bytes;
+    (void)alignment;
+    return (char *)address;
+}
+
+/* So many runs would take too long, so the CPU takes the step of the last thread alone. */
+START_TEST(run_numbers_pass_32_bits) {
+    const uint64_t counts[] = {2, (UINT64_C(1) << 40) + 3, 1000};
+    const uint64_t strides[] = {8, 16, 24};
+    const uint64_t src = 7;
+    uint64_t dst = 0;
+    struct kernel_shape plan = {.dst.base = (uintptr_t)&dst,
+                                .src.base = (uintptr_t)&src,
+                                .rank = 3,
+                                .word_bytes = 8,
+                                .run_bytes = 8,
+                                .lanes = {1, UINT64_MAX},
+                                .threads = 1};
+    for (uint32_t i = 0; i < plan.rank; i++) {
+        plan.dimensions[i] =
+            (struct kernel_dimension){{counts[i], UINT64_MAX / counts[i]}, strides[i], -strides[i]};
+        plan.dst.base -= (counts[i] - 1) * strides[i];
+        plan.src.base += (counts[i] - 1) * strides[i];
+        plan.threads *= counts[i];
+    }
+    step_shape(&plan, plan.threads - 1);
+    ck_assert_uint_eq(dst, src);
 }
 END_TEST
 
@@ -257,5 +279,6 @@ void add_shape_tests(TCase *tests) {
     tcase_add_test(tests, random_shapes_agree_with_the_model);
     tcase_add_loop_test(tests, a_bad_index_is_named_and_stops_only_its_copy, 0, INDEX_TYPES);
     tcase_add_test(tests, threads_keep_their_own_verdicts);
-    tcase_add_test(tests, offsets_and_run_numbers_pass_32_bits);
+    tcase_add_test(tests, offsets_and_counts_pass_32_bits);
+    tcase_add_test(tests, run_numbers_pass_32_bits);
 }

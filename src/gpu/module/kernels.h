@@ -52,8 +52,7 @@ struct kernel_divisor {
 /* Strides are taken modulo 2^64, which serves for negative ones too. */
 struct kernel_side {
     uint64_t base;
-    /* Per run copied, and per unit of the index. Either is 0 where it does not apply. */
-    uint64_t packed_stride;
+    /* Per unit of the index, or 0. */
     uint64_t index_stride;
 };
 
@@ -72,14 +71,12 @@ struct kernel_shape {
     uint32_t rank;
     uint32_t word_bytes;
     uint64_t run_bytes;
-    uint64_t first_run;
     /* Threads for each run, and for all of them. */
     struct kernel_divisor lanes;
     uint64_t threads;
-    /* Where the index of position 0 would be. The type is 0 if neither side is indexed. */
+    /* For the innermost dimension. The type is 0 if neither side is indexed. */
     uint64_t indices;
     int32_t index_type;
-    uint32_t axis;
 };
 
 enum kernel {

@@ -79,16 +79,11 @@ static struct kernel_divisor divisor_of(uint64_t value) {
     return divisor;
 }
 
-static bool is_indexed(const struct gpu_shape_side *side) {
-    return side->indexed && !side->packed;
-}
-
 static struct kernel_side plan_side(const struct gpu_shape *shape,
                                     const struct gpu_shape_side *side) {
     const struct kernel_side planned = {
         .base = side->base,
-        .packed_stride = side->packed ? shape->run_bytes : 0,
-        .index_stride = is_indexed(side) ? (uint64_t)side->strides[shape->axis] : 0,
+        .index_stride = side->indexed ? (uint64_t)side->strides[shape->rank - 1] : 0,
     };
     return planned;
 }
@@ -96,8 +91,8 @@ static struct kernel_side plan_side(const struct gpu_shape *shape,
 /* A stride that is never taken counts as 0, so that it cannot narrow the words. */
 static uint64_t plan_stride(const struct gpu_shape *shape, const struct gpu_shape_side *side,
                             uint32_t dimension) {
-    const bool unused = side->packed || shape->counts[dimension] == 1 ||
-                        (side->indexed && dimension == shape->axis);
+    const bool unused =
+        shape->counts[dimension] == 1 || (side->indexed && dimension == shape->rank - 1);
     return unused ? 0 : (uint64_t)side->strides[dimension];
 }
 
@@ -129,14 +124,11 @@ static void plan_shape(struct kernel_shape *plan, const struct gpu_shape *shape)
         dimension->dst_stride = plan_stride(shape, &shape->dst, i);
         dimension->src_stride = plan_stride(shape, &shape->src, i);
     }
-    if (is_indexed(&shape->dst) || is_indexed(&shape->src)) {
-        const uint64_t index_bytes = (uint64_t)(shape->index_type & COMM_TYPE_SIZE_MASK);
-        plan->indices = shape->indices - shape->first_index * index_bytes;
+    if (shape->dst.indexed || shape->src.indexed) {
+        plan->indices = shape->indices;
         plan->index_type = shape->index_type;
-        plan->axis = shape->rank - 1 - shape->axis;
     }
     plan->run_bytes = shape->run_bytes;
-    plan->first_run = shape->first_run;
     plan->word_bytes = widest_word(plan);
     plan->lanes = divisor_of(lanes_for(plan->run_bytes, plan->word_bytes));
     plan->threads = plan->lanes.value * shape->run_count;

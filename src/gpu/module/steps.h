@@ -111,13 +111,11 @@ KERNEL_INLINE uint64_t divide(uint64_t *number, const struct kernel_divisor *div
 }
 
 KERNEL_INLINE void step_shape(const struct kernel_shape *shape, uint64_t thread) {
-    uint64_t run = thread;
-    const uint64_t lane = divide(&run, &shape->lanes);
-    uint64_t dst = shape->dst.base + run * shape->dst.packed_stride;
-    uint64_t src = shape->src.base + run * shape->src.packed_stride;
-
-    uint64_t rest = shape->first_run + run;
-    uint64_t along_axis = 0;
+    uint64_t rest = thread;
+    const uint64_t lane = divide(&rest, &shape->lanes);
+    uint64_t dst = shape->dst.base;
+    uint64_t src = shape->src.base;
+    uint64_t innermost = 0;
     KERNEL_UNROLL
     for (uint32_t i = 0; i < GPU_SHAPE_RANK; i++) {
         if (i >= shape->rank) {
@@ -127,10 +125,10 @@ KERNEL_INLINE void step_shape(const struct kernel_shape *shape, uint64_t thread)
         const uint64_t position = i + 1 < shape->rank ? divide(&rest, &dimension->count) : rest;
         dst += position * dimension->dst_stride;
         src += position * dimension->src_stride;
-        along_axis = i == shape->axis ? position : along_axis;
+        innermost = i == 0 ? position : innermost;
     }
     if (shape->index_type != 0) {
-        const uint64_t index = index_at(shape->indices, shape->index_type, along_axis);
+        const uint64_t index = index_at(shape->indices, shape->index_type, innermost);
         dst += index * shape->dst.index_stride;
         src += index * shape->src.index_stride;
     }
