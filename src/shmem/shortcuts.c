@@ -55,6 +55,7 @@ struct shortcut *cm_shmem_shortcut_take(const void *address) {
 void cm_shmem_shortcut_return(struct shortcut *shortcut) {
     if (shortcut != NULL && --shortcut->users == 0) {
         __atomic_store_n(&shortcut->span, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&shortcut->has_neighbour, false, __ATOMIC_RELAXED);
         for (size_t pe = 0; pe < shortcut->pes; pe++) {
             __atomic_store_n(&shortcut->mapped[pe], 0, __ATOMIC_RELAXED);
         }
@@ -68,6 +69,9 @@ void cm_shmem_shortcut_learn(const void *place, int pe) {
         communication_inline_resolve(communication_address_make((uint64_t)pe, shortcut->offset),
                                      shortcut->span + (SHORTCUT_ELEMENT_BYTES - 1), &base)) {
         __atomic_store_n(&shortcut->mapped[pe], base, __ATOMIC_RELEASE);
+        if (pe != cm_shmem.my_pe) {
+            __atomic_store_n(&shortcut->has_neighbour, true, __ATOMIC_RELAXED);
+        }
     }
 }
 

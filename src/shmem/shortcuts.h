@@ -2,7 +2,7 @@
  *
  * A shortcut describes one of Communication's regions, for as long as the program has memory in it.
  * It only saves time: whatever it does not know takes the general way. While a diagnostic is on
- * there are none, so that it sees every access. */
+ * no twin is known to be mapped, so that it sees every access. */
 #ifndef CM_SHMEM_SHORTCUTS_H
 #define CM_SHMEM_SHORTCUTS_H
 
@@ -20,6 +20,8 @@ struct shortcut {
     uint64_t span;
     uint64_t offset;
     unsigned pes;
+    /* Another PE's twin is in this process, so that PE probably stores straight into this one. */
+    bool has_neighbour;
     size_t users;
     struct shortcut *next;
     /* For each PE, where its twin of the region is in this process; 0 if not known to be here. */

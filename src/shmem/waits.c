@@ -4,6 +4,26 @@
 
 #include <shmem.h>
 
+/* These cover a neighbour's answer, which the general wait would take a tenth longer to return. */
+#define QUICK_LOOKS 512
+
+/* A thread with nothing to send may first look at a word by itself. */
+static inline int quick_looks(const volatile void *word, int compare) {
+    const struct shortcut *const shortcut = shortcut_for(word, cm_shmem.my_pe);
+    return shortcut != NULL && COMM_DETAIL_RELAXED(shortcut->has_neighbour) &&
+                   !communication_thread_v1.unsettled && compare >= SHMEM_CMP_EQ &&
+                   compare <= SHMEM_CMP_GE
+               ? QUICK_LOOKS
+               : 0;
+}
+
+/* With no branch on the comparison. `order` is 0 for less, 1 for equal and 2 for greater. */
+static inline bool accepts(int compare, int order) {
+    static const uint8_t orders[] = {[SHMEM_CMP_LT] = 1, [SHMEM_CMP_EQ] = 2, [SHMEM_CMP_LE] = 3,
+                                     [SHMEM_CMP_GT] = 4, [SHMEM_CMP_NE] = 5, [SHMEM_CMP_GE] = 6};
+    return (orders[compare] >> order & 1) != 0;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
 
 #define WATCH(T, array, length, ...)                                                               \
@@ -36,11 +56,22 @@
     ANY_AND_SOME(T, name##_test, form, cm_shmem_test, operand, __VA_ARGS__)
 
 #define WAITS(T, name, unused)                                                                     \
+    static inline T await##name(volatile T *ivar, int cmp, T cmp_value, const char *call) {        \
+        for (int left = quick_looks(ivar, cmp); left > 0; left--) {                                \
+            const T seen = __atomic_load_n(ivar, __ATOMIC_ACQUIRE);                                \
+            if (accepts(cmp, (seen >= cmp_value) + (seen > cmp_value))) {                          \
+                return seen;                                                                       \
+            }                                                                                      \
+        }                                                                                          \
+        struct watch *const watch = ONE(T, ivar, cmp);                                             \
+        cm_shmem_await(watch, call);                                                               \
+        return (T)watch->seen;                                                                     \
+    }                                                                                              \
     void shmem##name##_wait_until(volatile T *ivar, int cmp, T cmp_value) {                        \
-        cm_shmem_await(ONE(T, ivar, cmp), __func__);                                               \
+        await##name(ivar, cmp, cmp_value, __func__);                                               \
     }                                                                                              \
     void shmem##name##_wait(volatile T *ivar, T cmp_value) {                                       \
-        cm_shmem_await(ONE(T, ivar, SHMEM_CMP_NE), __func__);                                      \
+        await##name(ivar, SHMEM_CMP_NE, cmp_value, __func__);                                      \
     }                                                                                              \
     int shmem##name##_test(volatile T *ivar, int cmp, T cmp_value) {                               \
         return cm_shmem_test(ONE(T, ivar, cmp), __func__) == 1;                                    \
@@ -54,17 +85,15 @@ SHMEM_DETAIL_WAITING(WAITS, ~)
 
 /* The parentheses keep the generic macro out. */
 void(shmem_wait_until)(volatile long *ivar, int cmp, long cmp_value) {
-    cm_shmem_await(ONE(long, ivar, cmp), __func__);
+    await_long(ivar, cmp, cmp_value, __func__);
 }
 
 void shmem_wait(volatile long *ivar, long cmp_value) {
-    cm_shmem_await(ONE(long, ivar, SHMEM_CMP_NE), __func__);
+    await_long(ivar, SHMEM_CMP_NE, cmp_value, __func__);
 }
 
 uint64_t shmem_signal_wait_until(volatile uint64_t *sig_addr, int cmp, uint64_t cmp_value) {
-    struct watch *const watch = ONE(uint64_t, sig_addr, cmp);
-    cm_shmem_await(watch, __func__);
-    return watch->seen;
+    return await_uint64(sig_addr, cmp, cmp_value, __func__);
 }
 
 /* Programs wait by calling this in a loop. */

@@ -63,6 +63,31 @@ START_TEST(typed_waits_and_tests_compare_by_their_type){SHMEM_DETAIL_WAITING(WAI
 }
 END_TEST
 
+START_TEST(a_wait_lasts_until_its_comparison_holds) {
+    static const struct {
+        int compare;
+        short before;
+        short after;
+    } cases[] = {{SHMEM_CMP_EQ, -1, 0}, {SHMEM_CMP_EQ, 1, 0},  {SHMEM_CMP_NE, 0, -1},
+                 {SHMEM_CMP_LT, 0, -1}, {SHMEM_CMP_LT, 1, -1}, {SHMEM_CMP_LE, 1, 0},
+                 {SHMEM_CMP_GT, 0, 1},  {SHMEM_CMP_GT, -1, 1}, {SHMEM_CMP_GE, -1, 0}};
+    short *const word = arena();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        harness_describe("case %zu", i);
+        shmem_short_p(word, cases[i].before, next);
+        shmem_barrier_all();
+        if (shmem_my_pe() == 0 && next != 0) {
+            system_sleep(0.005);
+            shmem_short_p(word, cases[i].after, next);
+        } else if (shmem_my_pe() == 1) {
+            shmem_short_wait_until(word, cases[i].compare, 0);
+            EXPECT(*word == cases[i].after);
+        }
+        shmem_barrier_all();
+    }
+}
+END_TEST
+
 START_TEST(an_empty_set_is_not_waited_for) {
     int *const words = arena();
     size_t found[3];
@@ -132,6 +157,7 @@ void suite_waits(void) {
     harness_run_together(typed_waits_and_tests_compare_by_their_type);
     harness_run_together(generic_waits_and_tests_choose_by_type);
     harness_run_together(the_older_waits_work);
+    harness_run_together(a_wait_lasts_until_its_comparison_holds);
     harness_run_together(an_empty_set_is_not_waited_for);
     harness_run_together(repeated_calls_for_any_come_to_every_word);
     harness_run_together(a_token_goes_round_with_no_quiet_however_it_is_awaited);
