@@ -13,6 +13,7 @@ suite_scripts = \
 	tests/job/card.sh \
 	tests/job/cgroup.sh \
 	tests/job/gpu.sh \
+	tests/job/handover.sh \
 	tests/job/layer.sh \
 	tests/job/lifecycle.sh \
 	tests/job/memory_bound.sh \
@@ -96,6 +97,14 @@ tests_job_gpu_SOURCES = tests/job/gpu.c
 tests_job_gpu_CFLAGS = $(suite_cflags)
 tests_job_gpu_LDFLAGS = -no-install
 tests_job_gpu_LDADD = $(suite_libraries)
+
+check_PROGRAMS += tests/job/handover
+tests_job_handover_SOURCES = tests/job/handover.c
+tests_job_handover_CPPFLAGS = $(unit_cppflags) $(UCX_CPPFLAGS)
+tests_job_handover_CFLAGS = $(unit_cflags)
+tests_job_handover_LDFLAGS = -no-install
+tests_job_handover_LDADD = tests/support/libsupport.la tests/gpu/libruntime.la \
+	src/libinternal.la $(CHECK_LIBS)
 
 check_PROGRAMS += tests/job/layer
 tests_job_layer_SOURCES = tests/job/layer.c

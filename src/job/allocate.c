@@ -88,6 +88,10 @@ static comm_status_t allocate_symmetric(size_t count, size_t size, comm_memory_t
     status = cm_agree(cm_team_all(), occasion, own, NULL);
     if (own == COMM_OK && status != COMM_OK) {
         cm_allocation_forget(block);
+        /* A locale that came late may have succeeded, and be using the block. */
+        if (status == COMM_ERR_TIMEOUT) {
+            cm_heap_keep_memory(block->chunk);
+        }
         KEEPING_REASON(cm_heap_undo(block, new_chunk));
     }
     return status;
@@ -124,6 +128,9 @@ static comm_status_t release(const struct block *block) {
     }
     const comm_status_t status =
         block->symmetric ? cm_release_twins(OCCASION_FREE, cm_heap_chunk_offset(chunk)) : COMM_OK;
+    if (status != COMM_OK) {
+        cm_heap_keep_memory(chunk);
+    }
     KEEPING_REASON(cm_heap_discard(chunk));
     /* The next allocation may need the memory that slower locales are still returning. */
     return status != COMM_OK || !block->symmetric

@@ -25,6 +25,7 @@ struct chunk {
     /* By position in the chunk. */
     struct extents blocks;
     bool shared;
+    bool may_stay_mapped;
     TAILQ_ENTRY(chunk) link;
 };
 
@@ -256,8 +257,12 @@ uint64_t cm_heap_chunk_offset(const struct chunk *chunk) {
     return chunk->holding.offset;
 }
 
+void cm_heap_keep_memory(struct chunk *chunk) {
+    chunk->may_stay_mapped = true;
+}
+
 void cm_heap_discard(struct chunk *chunk) {
-    const bool unmapped = cm_holding_leave(&chunk->holding);
+    const bool unmapped = cm_holding_leave(&chunk->holding) && !chunk->may_stay_mapped;
     /* A lost locale may be alive. A GPU's free under its mapping is undefined, and it could write
      * into whatever took the place of host memory. */
     if (unmapped && (!chunk->holding.symmetric || !job_any_lost())) {

@@ -41,6 +41,9 @@ struct chunk *cm_heap_release(const struct block *block);
 uint64_t cm_heap_chunk_offset(const struct chunk *chunk);
 void cm_heap_discard(struct chunk *chunk);
 
+/* For a symmetric chunk that a neighbour may never unmap: its memory outlives its discarding. */
+void cm_heap_keep_memory(struct chunk *chunk);
+
 /* At the end of the job: discards the chunk of a holding, with whatever is in it. */
 void cm_heap_abandon(struct holding *holding);
 

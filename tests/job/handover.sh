@@ -1,0 +1,11 @@
+#!/bin/bash
+# Memory that is in another's hands.
+# shellcheck source=tests/support/jobs.sh
+. "${top_srcdir:?}/tests/support/jobs.sh"
+
+use_program tests/job/handover
+use_standin
+bring_module
+expect_failed_finalize
+passes COMM_TIMEOUT=1.5 node:2 a_free_that_times_out_keeps_the_memory
+finish
