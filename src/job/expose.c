@@ -116,6 +116,14 @@ static struct holding *exposure_at(uintptr_t address, bool *is_start) {
     return holding;
 }
 
+/* Only GPU memory is ever mapped by a neighbour. */
+static bool leave_unmapped(struct holding *holding) {
+    const bool offered = holding->region->descriptor.sharing != SHARING_NONE;
+    bool unmapped = false;
+    KEEPING_REASON(unmapped = cm_holding_leave(holding));
+    return unmapped || !offered;
+}
+
 static comm_status_t unexpose(void *p) {
     bool is_start = false;
     struct holding *const holding = exposure_at((uintptr_t)p, &is_start);
@@ -138,7 +146,12 @@ static comm_status_t unexpose(void *p) {
     if (holding->symmetric) {
         status = cm_release_twins(OCCASION_UNEXPOSE, holding->offset);
     }
-    KEEPING_REASON(cm_holding_leave(holding));
+    if (!leave_unmapped(holding) && status == COMM_OK) {
+        status = EXPLAIN(COMM_ERR_PEER_LOST,
+                         "%p is no longer exposed, but a lost locale on this node may still have "
+                         "it mapped; do not free or reuse it",
+                         p);
+    }
     free(holding);
     return status;
 }

@@ -51,7 +51,26 @@ START_TEST(a_free_that_times_out_keeps_the_memory) {
 }
 END_TEST
 
+START_TEST(an_unexpose_fails_if_the_memory_may_still_be_mapped) {
+    job_start(2);
+    ck_assert(test_gpu_open());
+    unsigned char *const gpu = test_gpu_malloc(KIB);
+    unsigned char host[8] = {0};
+    REQUIRE_OK(comm_expose(gpu, KIB));
+    REQUIRE_OK(comm_expose(host, sizeof host));
+    REQUIRE_OK(comm_copy_bytes(job_broadcast_pointer(comm_global(host), 0), gpu, 1, 0));
+    map_on_a_slow_neighbour(job_broadcast_pointer(comm_global(gpu), 0));
+    if (comm_here() == 0) {
+        EXPECT_ERROR(comm_unexpose(gpu), COMM_ERR_PEER_LOST);
+        ck_assert_ptr_nonnull(strstr(comm_last_error(), "do not free"));
+        REQUIRE_OK(comm_unexpose(host));
+    }
+    ck_assert_int_lt(comm_finalize(), 0);
+}
+END_TEST
+
 int main(int argc, char **argv) {
-    const TTest *const tests[] = {a_free_that_times_out_keeps_the_memory};
+    const TTest *const tests[] = {a_free_that_times_out_keeps_the_memory,
+                                  an_unexpose_fails_if_the_memory_may_still_be_mapped};
     return harness_run_named(argc, argv, tests, COUNT_OF(tests));
 }

@@ -8,4 +8,5 @@ use_standin
 bring_module
 expect_failed_finalize
 passes COMM_TIMEOUT=1.5 node:2 a_free_that_times_out_keeps_the_memory
+passes COMM_TIMEOUT=1.5 node:2 an_unexpose_fails_if_the_memory_may_still_be_mapped
 finish
