@@ -18,7 +18,8 @@
 enum gpu_memory {
     GPU_MEMORY_PAGEABLE, /* host memory that the runtime does not know */
     GPU_MEMORY_PINNED,   /* host memory that it copies without blocking */
-    GPU_MEMORY_DEVICE,   /* managed and imported memory too */
+    GPU_MEMORY_DEVICE,   /* imported memory too */
+    GPU_MEMORY_MANAGED,  /* treated as device memory, but never given to the network */
 };
 
 /* Names a whole runtime allocation to other processes. */
@@ -124,7 +125,8 @@ struct gpu_table {
      * HIP loads a module whole. */
     int (*preload)(int device, void *function);
 
-    /* An address that the runtime does not know is pageable. `device` is set for device memory. */
+    /* An address that the runtime does not know is pageable. `device` is set for device and managed
+     * memory. */
     int (*classify)(const void *address, enum gpu_memory *memory, int *device);
 
     /* Fine-grained on AMD, and never silently coarse. The contents are undefined. */

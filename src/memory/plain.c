@@ -134,7 +134,7 @@ comm_status_t cm_plain_device(const void *address, int *device) {
     if (error != 0) {
         return cm_gpu_status(error, "say what a pointer is");
     }
-    if (memory == GPU_MEMORY_DEVICE) {
+    if (memory == GPU_MEMORY_DEVICE || memory == GPU_MEMORY_MANAGED) {
         *device = owner;
         return cm_gpu_prepare(owner);
     }
@@ -144,15 +144,20 @@ comm_status_t cm_plain_device(const void *address, int *device) {
     return COMM_OK;
 }
 
-static bool byte_is_pinned(const char *address) {
+static bool byte_is(const void *address, enum gpu_memory kind) {
     enum gpu_memory memory = GPU_MEMORY_PAGEABLE;
     int device = -1;
-    return cm_gpu()->classify(address, &memory, &device) == 0 && memory == GPU_MEMORY_PINNED;
+    return cm_gpu()->classify(address, &memory, &device) == 0 && memory == kind;
 }
 
 bool cm_plain_is_pinned(const void *address, size_t bytes) {
     const char *const first = address;
     const char *const last = first + bytes - 1;
-    return byte_is_pinned(first) &&
-           ((uintptr_t)first / PAGE_BYTES == (uintptr_t)last / PAGE_BYTES || byte_is_pinned(last));
+    return byte_is(first, GPU_MEMORY_PINNED) &&
+           ((uintptr_t)first / PAGE_BYTES == (uintptr_t)last / PAGE_BYTES ||
+            byte_is(last, GPU_MEMORY_PINNED));
+}
+
+bool cm_plain_stays_on_gpu(const void *address) {
+    return byte_is(address, GPU_MEMORY_DEVICE);
 }

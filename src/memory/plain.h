@@ -19,4 +19,7 @@ comm_status_t cm_plain_device(const void *address, int *device);
 /* Whether a GPU can copy a range of host memory directly. */
 bool cm_plain_is_pinned(const void *address, size_t bytes);
 
+/* Whether GPU memory is of the ordinary kind, and not managed. It asks the runtime. */
+bool cm_plain_stays_on_gpu(const void *address);
+
 #endif

@@ -99,9 +99,8 @@ static void start_service(struct incoming *message, struct end own, size_t bytes
         .dst = put ? own : other,
         .src = put ? other : own,
         .bytes = bytes,
-        .staged = own.kind == END_GPU &&
-                  (bytes <= EAGER_BYTES || !cm_network_takes_gpu_memory(message->header.source) ||
-                   cm_work_is_hazardous(own.device)),
+        .staged = own.kind == END_GPU && (!cm_network_takes_gpu_memory(message->header.source) ||
+                                          !cm_end_suits_network(&own, bytes)),
         .use = STAGING_SERVING,
         .peer = message->header.source,
         .message = &service->message,

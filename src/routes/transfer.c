@@ -51,13 +51,23 @@ static void piece_finished(struct piece *piece) {
     issue_pieces(transfer);
 }
 
-/* A short last piece travels eagerly, through host memory; and UCX calls the runtime itself. */
+/* A short piece travels eagerly, through host memory; and UCX calls the runtime itself. It is told
+ * that the memory is the device's, to register and export, which managed memory and imports are
+ * not. */
+bool cm_end_suits_network(const struct end *end, size_t bytes) {
+    const struct region *const region = end->region;
+    if (bytes <= EAGER_BYTES || (region != NULL && region->locale != cm_job.here) ||
+        cm_work_is_hazardous(end->device)) {
+        return false;
+    }
+    return (region != NULL && !region->descriptor.exposed) || cm_plain_stays_on_gpu(end->address);
+}
+
 static bool must_stage(const struct transfer *transfer, size_t bytes) {
     const struct end *const local =
         transfer->dst.kind == END_REMOTE ? &transfer->src : &transfer->dst;
     return local->kind == END_GPU &&
-           (bytes <= EAGER_BYTES || transfer->operation.client == CLIENT_DEPUTY ||
-            cm_work_is_hazardous(local->device));
+           (transfer->operation.client == CLIENT_DEPUTY || !cm_end_suits_network(local, bytes));
 }
 
 static void issue_pieces(struct transfer *transfer) {

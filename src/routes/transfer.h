@@ -58,6 +58,10 @@ struct end cm_end_global(uint64_t global);
 /* The end for any checked pointer. Called without the engine's lock. */
 comm_status_t cm_end_of(const void *pointer, struct end *end);
 
+/* Whether a network that takes GPU memory may be given this much of such an end now. Needs the
+ * engine's lock. */
+bool cm_end_suits_network(const struct end *end, size_t bytes);
+
 /* Makes `transfer->operation` ready to start. */
 void cm_transfer_prepare(struct transfer *transfer, struct end dst, struct end src, size_t bytes);
 

@@ -144,12 +144,29 @@ long test_gpu_runtime_calls(void) {
     return served != NULL ? served() : -1;
 }
 
-void test_gpu_hold_library(bool held) {
-    void (*hold)(bool held) = NULL;
-    *(void **)&hold = dlsym(last_loaded, "standin_hold_library");
-    if (hold == NULL) {
-        (void)fputs("test GPU runtime: only the stand-in can hold the library's streams\n", stderr);
+static void *from_standin(const char *name) {
+    void *const symbol = dlsym(last_loaded, name);
+    if (symbol == NULL) {
+        (void)fprintf(stderr, "test GPU runtime: %s needs the stand-in\n", name);
         abort();
     }
+    return symbol;
+}
+
+void test_gpu_hold_library(bool held) {
+    void (*hold)(bool held) = NULL;
+    *(void **)&hold = from_standin("standin_hold_library");
     hold(held);
+}
+
+void *test_gpu_managed_malloc(size_t bytes) {
+    const unsigned attach_globally = 1;
+    int (*allocate)(void **address, size_t bytes, unsigned flags) = NULL;
+    *(void **)&allocate = from_standin("hipMallocManaged");
+    void *address = NULL;
+    if (allocate(&address, bytes, attach_globally) != 0) {
+        (void)fputs("test GPU runtime: hipMallocManaged failed\n", stderr);
+        abort();
+    }
+    return address;
 }

@@ -81,7 +81,11 @@ START_TEST(every_kind_of_memory_is_recognised) {
 
     void *managed = NULL;
     ASSERT_OK(hipMallocManaged(&managed, 100, hipMemAttachGlobal));
-    ck_assert_int_eq(device_at(managed), 0);
+    enum gpu_memory memory = GPU_MEMORY_PAGEABLE;
+    int device = -1;
+    ASSERT_OK(gpu->classify(managed, &memory, &device));
+    ck_assert_int_eq(memory, GPU_MEMORY_MANAGED);
+    ck_assert_int_eq(device, 0);
 
     ASSERT_OK(hipHostRegister(plain, sizeof plain, hipHostRegisterDefault));
     ck_assert_int_eq(memory_at(plain + 1), GPU_MEMORY_PINNED);

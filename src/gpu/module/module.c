@@ -121,7 +121,7 @@ static int classify(const void *address, enum gpu_memory *memory, int *device) {
         break;
     case PLATFORM_DEVICE:
     case PLATFORM_MANAGED:
-        *memory = GPU_MEMORY_DEVICE;
+        *memory = pointer.memory == PLATFORM_MANAGED ? GPU_MEMORY_MANAGED : GPU_MEMORY_DEVICE;
         /* Managed memory need not belong to any device. */
         *device = pointer.device < 0 ? 0 : pointer.device;
         break;
