@@ -46,21 +46,52 @@ static void leave_queue(struct work *work, int error) {
     finish(work, cm_gpu_status(error, work->kind->doing));
 }
 
+static void end_if_stalled(const struct work *work) {
+    if (is_own(work)) {
+        cm_end_if_gpu_stalled(work->device, work->queued_at);
+    } else if (own_in_line[work->device].count > 0) {
+        cm_end_if_gpu_stalled(work->device,
+                              larger(work->queued_at, own_in_line[work->device].since));
+    }
+}
+
 /* The work has its queue to itself, so the queue's state is the work's, and no event is needed. */
+static void ask_queue(struct work *work, bool unlocks) {
+    bool idle = false;
+    if (unlocks) {
+        work->asking = true;
+        cm_engine_unlock();
+    }
+    const int error = cm_gpu()->queue_poll(work->queue.item, &idle);
+    if (unlocks) {
+        cm_engine_lock();
+        work->asking = false;
+    }
+    work->error = error;
+    work->ended = error != 0 || idle;
+    if (!work->ended) {
+        end_if_stalled(work);
+    } else if (unlocks) {
+        cm_engine_note_event();
+    }
+}
+
+/* Even a deputy asks, since the progress thread stays away while it polls. */
 static void poll_queue(struct task *step) {
     struct work *const work = work_of(step);
-    bool idle = false;
-    const int error = cm_gpu()->queue_poll(work->queue.item, &idle);
-    if (error == 0 && !idle) {
-        if (is_own(work)) {
-            cm_end_if_gpu_stalled(work->device, work->queued_at);
-        } else if (own_in_line[work->device].count > 0) {
-            cm_end_if_gpu_stalled(work->device,
-                                  larger(work->queued_at, own_in_line[work->device].since));
+    if (!work->asking && !work->ended) {
+        if (cm_work_is_hazardous(work->device)) {
+            /* With the step queued meanwhile, no thread takes the engine for idle and sleeps. */
+            cm_engine_poll(step);
+            ask_queue(work, true);
+            return;
         }
-        cm_engine_poll(step);
+        ask_queue(work, false);
+    }
+    if (work->ended) {
+        leave_queue(work, work->error);
     } else {
-        leave_queue(work, error);
+        cm_engine_poll(step);
     }
 }
 
@@ -98,6 +129,7 @@ static void use_queue(struct work *work) {
         leave_queue(work, error);
     } else {
         work->step.run = poll_queue;
+        work->ended = false;
         work->queued_at = cm_settings.timeout_ns != 0 ? clock_ns() : 0;
         cm_engine_poll(&work->step);
     }

@@ -46,6 +46,10 @@ struct work {
     /* Valid then. */
     bool failed;
 
+    /* On a queue: a thread is asking the runtime without the lock; and the last answer. */
+    bool asking;
+    bool ended;
+    int error;
     struct task step;
     uint64_t queued_at;
     struct claim queue;

@@ -159,6 +159,12 @@ void test_gpu_hold_library(bool held) {
     hold(held);
 }
 
+void test_gpu_before_queries(void (*call)(void)) {
+    void (*set)(void (*call)(void)) = NULL;
+    *(void **)&set = from_standin("standin_before_queries");
+    set(call);
+}
+
 void *test_gpu_managed_malloc(size_t bytes) {
     const unsigned attach_globally = 1;
     int (*allocate)(void **address, size_t bytes, unsigned flags) = NULL;

@@ -49,6 +49,8 @@ void test_gpu_stream_capture(void *stream, bool begin);
 long test_gpu_runtime_calls(void);
 /* On the stand-in only: while held, nothing on the library's own streams starts. */
 void test_gpu_hold_library(bool held);
+/* On the stand-in only: each query of a stream first calls this, unless it is NULL. */
+void test_gpu_before_queries(void (*call)(void));
 /* On the stand-in only: managed memory, for test_gpu_free. */
 void *test_gpu_managed_malloc(size_t bytes);
 

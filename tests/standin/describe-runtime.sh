@@ -29,7 +29,7 @@ symbols)
             names[$(NF - 1)] = names[$(NF - 1)] "    " $NF ";\n"
         }
         END {
-            split("calls_served find_reachable hang_spins hold_library launch wave_width", own)
+            split("before_queries calls_served find_reachable hang_spins hold_library launch wave_width", own)
             for (i in own)
                 rest = rest "    standin_" own[i] ";\n"
             rest = rest "local:\n    *;\n"

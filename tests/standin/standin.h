@@ -76,5 +76,7 @@ long standin_calls_served(void);
 
 /* Exported too. While held, nothing on the library's own streams starts. */
 void standin_hold_library(bool held);
+/* Exported too. Each hipStreamQuery first calls this, unless it is NULL. */
+void standin_before_queries(void (*call)(void));
 
 #endif

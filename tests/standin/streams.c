@@ -411,8 +411,18 @@ hipError_t hipStreamDestroy(hipStream_t stream) {
     return hipSuccess;
 }
 
+static void (*before_queries)(void);
+
+void standin_before_queries(void (*call)(void)) {
+    __atomic_store_n(&before_queries, call, __ATOMIC_RELEASE);
+}
+
 hipError_t hipStreamQuery(hipStream_t stream) {
     STANDIN_ENTER();
+    void (*const before)(void) = __atomic_load_n(&before_queries, __ATOMIC_ACQUIRE);
+    if (before != NULL) {
+        before();
+    }
     stream = resolve(stream);
     pthread_mutex_lock(&lock);
     if (stream->running) {

@@ -11,7 +11,9 @@
 #undef MIB
 
 #include "base/deputy.h"
+#include "completion/engine.h"
 #include "gpu/devices.h"
+#include "routes/mailbox.h"
 
 #include <stdlib.h>
 
@@ -57,6 +59,42 @@ START_TEST(writes_from_pageable_memory_arrive) {
     buffer_move(data, arena + 1, BYTES, COMM_GPU);
     EXPECT_ZEROS(data, BYTES);
     free(data);
+}
+END_TEST
+
+static uint64_t query_blocked;
+static uint64_t query_released;
+
+static void block_query(void) {
+    __atomic_store_n(&query_blocked, 1, __ATOMIC_RELEASE);
+    system_await(&query_released, 1);
+}
+
+static void count_gates(int change) {
+    cm_engine_lock();
+    cm_mailbox_count_gates(change);
+    cm_engine_unlock();
+}
+
+/* No helper has been launched yet, so only the progress thread makes queries. */
+START_TEST(a_query_that_blocks_leaves_the_engine_free) {
+    unsigned char *const data = test_gpu_pinned_malloc(KIB);
+    pattern_fill(data, KIB, 10);
+    test_gpu_hold_library(true);
+    const comm_status_t copy = comm_copy(arena, data, KIB, COMM_NONBLOCKING);
+    count_gates(1);
+    test_gpu_before_queries(block_query);
+    system_await(&query_blocked, 1);
+    ck_assert_int_eq(comm_test(copy), copy);
+    cm_engine_lock();
+    cm_engine_unlock();
+    test_gpu_before_queries(NULL);
+    __atomic_store_n(&query_released, 1, __ATOMIC_RELEASE);
+    test_gpu_hold_library(false);
+    REQUIRE_OK(comm_wait(copy));
+    count_gates(-1);
+    EXPECT_BUFFER(arena, KIB, 10, COMM_GPU);
+    test_gpu_pinned_free(data);
 }
 END_TEST
 
@@ -176,6 +214,7 @@ END_TEST
 int main(void) {
     harness_run_together(the_job_starts);
     harness_run_together(writes_from_pageable_memory_arrive);
+    harness_run_together(a_query_that_blocks_leaves_the_engine_free);
     harness_run_together(a_waiting_kernel_does_all_the_work);
     harness_run_together(a_late_helper_does_nothing);
     harness_run_together(a_small_job_overtakes_a_long_span);
