@@ -38,8 +38,10 @@ struct member {
     /* It lives, but has broken with a peer. All then give it up, or a team that has both would
      * wait for ever. Under the engine's lock. */
     bool shunned;
-    /* The patrol's, under the engine's lock: an enum suspicion, and the second on the clock until
-     * which it is known to need no other locale's memory. */
+    /* The patrol's, under the engine's lock: whether it waits for our streams to be flushed, an
+     * enum suspicion, and the second on the clock until which it is known to need no other locale's
+     * memory. */
+    bool awaits_flush;
     uint8_t suspicion;
     uint32_t idle_until;
 };

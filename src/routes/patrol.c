@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/settings.h"
+#include "base/spawn.h"
 #include "base/status.h"
 #include "completion/progress.h"
 #include "completion/wait.h"
@@ -55,7 +56,10 @@ static struct {
     uint64_t last_left_at;
     struct task follow_up;
     bool follow_up_is_due;
+    struct task flush;
+    bool is_flushing;
 } state;
+static atomic_bool has_flushed;
 static atomic_int greetings_unanswered;
 static atomic_bool dismissed;
 static atomic_int flushes_answered;
@@ -253,6 +257,52 @@ static void note_idle(int32_t locale, uint32_t until) {
     follow_up_soon();
 }
 
+static void *flush(void *unused) {
+    cm_flush_streams();
+    atomic_store_explicit(&has_flushed, true, memory_order_relaxed);
+    return unused;
+}
+
+static void answer_once_flushed(struct task *task) {
+    if (!atomic_load_explicit(&has_flushed, memory_order_relaxed)) {
+        cm_engine_watch(task);
+        return;
+    }
+    state.is_flushing = false;
+    /* Finalize may have closed the network meanwhile. */
+    for (int32_t locale = 0; cm_engine_source() != NULL && locale < cm_job.size; locale++) {
+        if (cm_job.members[locale].awaits_flush) {
+            cm_job.members[locale].awaits_flush = false;
+            notify(locale, NOTICE_FLUSHED, cm_job.here);
+        }
+    }
+}
+
+/* A full pipe or a stream's lock can hold up a flush for good, so it gets a thread. */
+static void start_flush(struct task *task) {
+    pthread_t flusher;
+    atomic_store_explicit(&has_flushed, false, memory_order_relaxed);
+    task->run = answer_once_flushed;
+    cm_engine_watch(task);
+    if (cm_spawn(&flusher, flush, NULL) == COMM_OK) {
+        pthread_detach(flusher);
+    } else {
+        cm_engine_unlock();
+        flush(NULL);
+        cm_engine_lock();
+    }
+}
+
+static void flush_for(int32_t locale) {
+    atomic_store_explicit(&told_to_flush, true, memory_order_relaxed);
+    cm_job.members[locale].awaits_flush = true;
+    if (!state.is_flushing) {
+        state.is_flushing = true;
+        state.flush.run = start_flush;
+        cm_engine_schedule(&state.flush);
+    }
+}
+
 static void handle_notice(struct incoming *message) {
     const uint64_t notice = message->header.arguments[0];
     const uint64_t about = message->header.arguments[1];
@@ -276,9 +326,7 @@ static void handle_notice(struct incoming *message) {
     } else if (notice == NOTICE_HELD_UP) {
         cm_network_excuse(message->header.source);
     } else if (notice == NOTICE_FLUSH) {
-        atomic_store_explicit(&told_to_flush, true, memory_order_relaxed);
-        cm_flush_streams();
-        notify(message->header.source, NOTICE_FLUSHED, cm_job.here);
+        flush_for(message->header.source);
     } else if (notice == NOTICE_FLUSHED) {
         atomic_fetch_add_explicit(&flushes_answered, 1, memory_order_relaxed);
         cm_engine_note_event();

@@ -67,6 +67,21 @@ static void exit_globally(int status) {
     system_sleep(1000);
 }
 
+/* PE 1 cannot flush, and PE 2 reads from it while PE 0 waits for that. */
+static void exit_beside_stuck_stream(void) {
+    if (shmem_my_pe() == 1) {
+        flockfile(stdout);
+    }
+    shmem_barrier_all();
+    if (shmem_my_pe() == 0) {
+        shmem_global_exit(7);
+    } else if (shmem_my_pe() == 2) {
+        system_sleep(0.5);
+        (void)fprintf(stderr, "PE 1 answered %ld\n", shmem_long_g(&word, 1));
+    }
+    system_sleep(1000);
+}
+
 static void *read_for_ever(void *unused) {
     int ends[2];
     FILE *const stream = pipe(ends) == 0 ? fdopen(ends[0], "r") : NULL;
@@ -133,6 +148,8 @@ int main(int argc, char **argv) {
         system_start_thread(read_for_ever, NULL);
         system_sleep(0.2);
         shmem_global_exit(6);
+    } else if (is("exit_beside_stuck_stream")) {
+        exit_beside_stuck_stream();
     } else if (is("sizes")) {
         shmem_malloc(8 + (size_t)me);
     } else if (is("early_exit") && me == 1) {

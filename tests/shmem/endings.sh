@@ -30,6 +30,7 @@ if is_under_slurm; then status=failure; else status=0; fi
 ends_with $status 'PE 1 was flushed' node:3 global_exit 0
 ends_with 5 'PE 1 was flushed' node:2 global_exit 5
 ends_with 6 '' alone exit_beside_reader
+ends_with 7 'PE 1 answered 0' node:3 exit_beside_stuck_stream
 ends_with failure '' node:2 failure
 ends_with 1 'shmem_barrier_all: |exit: ' node:2 early_exit
 ends_with 1 'shmem_barrier_all: |exit: ' COMM_SHARED_MEMORY=0 node:2 early_exit
