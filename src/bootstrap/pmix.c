@@ -29,16 +29,21 @@ static bool others_may_wait;
 static const pmix_info_t patience = {.key = PMIX_TIMEOUT,
                                      .value = {.type = PMIX_INT, .data.integer = 10}};
 
+/* For what has a fallback. A launcher gives what it knows of the job at PMIx_Init. */
+static const pmix_info_t optional = {.key = PMIX_OPTIONAL,
+                                     .value = {.type = PMIX_BOOL, .data.flag = true}};
+
 static comm_status_t failed(const char *call, pmix_status_t result) {
     return EXPLAIN(COMM_ERR_SYSTEM, "%s failed with %s; see the launcher's messages", call,
                    PMIx_Error_string(result));
 }
 
-static bool get_number(pmix_rank_t rank, const char *key, uint32_t *number) {
+static bool get_number(pmix_rank_t rank, const char *key, const pmix_info_t *how,
+                       uint32_t *number) {
     pmix_proc_t process = self;
     process.rank = rank;
     pmix_value_t *value = NULL;
-    if (PMIx_Get(&process, key, &patience, 1, &value) != PMIX_SUCCESS) {
+    if (PMIx_Get(&process, key, how, 1, &value) != PMIX_SUCCESS) {
         return false;
     }
     const bool found = value->type == PMIX_UINT32;
@@ -50,8 +55,6 @@ static bool get_number(pmix_rank_t rank, const char *key, uint32_t *number) {
 static bool job_has_flag(const char *key) {
     pmix_proc_t job = self;
     job.rank = PMIX_RANK_WILDCARD;
-    const pmix_info_t optional = {.key = PMIX_OPTIONAL,
-                                  .value = {.type = PMIX_BOOL, .data.flag = true}};
     pmix_value_t *value = NULL;
     if (PMIx_Get(&job, key, &optional, 1, &value) != PMIX_SUCCESS) {
         return false;
@@ -246,7 +249,7 @@ comm_status_t cm_bootstrap_from_pmix(struct bootstrap *bootstrap) {
         return status;
     }
     uint32_t size = 0;
-    if (!get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, &size) || self.rank >= size ||
+    if (!get_number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, &patience, &size) || self.rank >= size ||
         size > MAX_LOCALES) {
         others_may_wait = true;
         return EXPLAIN(COMM_ERR_SYSTEM, "PMIx says rank %u of %u; a job has 1 to %d locales",
@@ -254,7 +257,7 @@ comm_status_t cm_bootstrap_from_pmix(struct bootstrap *bootstrap) {
     }
     uint32_t node = 0;
     const uint64_t node_key =
-        get_number(self.rank, PMIX_NODEID, &node) ? node : cm_bootstrap_host_key();
+        get_number(self.rank, PMIX_NODEID, &optional, &node) ? node : cm_bootstrap_host_key();
     cm_job.may_keep_survivors = keeps_survivors();
     *bootstrap = (struct bootstrap){.rank = (int32_t)self.rank,
                                     .size = (int32_t)size,
