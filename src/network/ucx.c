@@ -15,6 +15,7 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <ucp/api/ucp.h>
+#include <ucs/config/parser.h>
 
 #define MESSAGE_ID 0
 
@@ -186,6 +187,20 @@ static comm_status_t open_context(void) {
     return status_of(result, "start; check UCX_TLS and UCX_NET_DEVICES");
 }
 
+/* By the environment or a ucx.conf. Only releases before 1.14 need to know, and later ones have
+ * changed the parser's arguments. */
+static bool tcp_segments_are_set(void) {
+    size_t bytes[2] = {0};
+#if UCP_API_MAJOR == 1 && UCP_API_MINOR < 14
+    ucs_config_field_t fields[] = {
+        {"TX_SEG_SIZE", "0", "", 0, UCS_CONFIG_TYPE_MEMUNITS},
+        {"RX_SEG_SIZE", "0", "", sizeof *bytes, UCS_CONFIG_TYPE_MEMUNITS},
+        {0}};
+    (void)ucs_config_parser_fill_opts(bytes, fields, UCS_DEFAULT_ENV_PREFIX, "TCP_", 1);
+#endif
+    return bytes[0] != 0 || bytes[1] != 0;
+}
+
 /* UCX warns of a setting for a transport that it does not use, and only the environment can still
  * give one once that is known. The user's own values stay. */
 static comm_status_t prepare_tcp_for_faults(void) {
@@ -202,7 +217,8 @@ static comm_status_t prepare_tcp_for_faults(void) {
     }
     /* UCX 1.13 completes a half-sent zero-copy message twice if its peer dies, and aborts. */
     setenv("UCX_ZCOPY_THRESH", "inf", 0);
-    if (getenv("UCX_TCP_RX_SEG_SIZE") == NULL) {
+    /* TCP does not open if this exceeds the receiving segment, which is 64K by default. */
+    if (!tcp_segments_are_set()) {
         setenv("UCX_TCP_TX_SEG_SIZE", "64K", 0);
     }
     ucp_cleanup(context);
