@@ -423,6 +423,17 @@ static void unregister_memory(struct registration *registration) {
     free(registration);
 }
 
+static comm_status_t explain_unregistered(size_t bytes, const char *cause) {
+    struct rlimit locked = {0};
+    char limit[32] = "unlimited";
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    if (locked.rlim_cur != RLIM_INFINITY) {
+        (void)snprintf(limit, sizeof limit, "%lld KiB", (long long)(locked.rlim_cur / KIB));
+    }
+    return EXPLAIN(COMM_ERR_MEMORY, "UCX failed to register %zu bytes: %s; ulimit -l is %s", bytes,
+                   cause, limit);
+}
+
 static comm_status_t register_memory(void *address, size_t bytes, struct registration **result,
                                      struct buffer *packed_key) {
     struct registration *const registration = calloc(1, sizeof *registration);
@@ -444,12 +455,8 @@ static comm_status_t register_memory(void *address, size_t bytes, struct registr
     }
     if (outcome != UCS_OK || key_bytes > MAX_KEY_BYTES) {
         unregister_memory(registration);
-        struct rlimit locked = {0};
-        getrlimit(RLIMIT_MEMLOCK, &locked);
-        return EXPLAIN(COMM_ERR_MEMORY,
-                       "UCX failed to register %zu bytes: %s; ulimit -l is %lld KiB", bytes,
-                       outcome != UCS_OK ? ucs_status_string(outcome) : "its key is too long",
-                       (long long)(locked.rlim_cur / KIB));
+        return explain_unregistered(bytes, outcome != UCS_OK ? ucs_status_string(outcome)
+                                                             : "its key is too long");
     }
     *result = registration;
     *packed_key = (struct buffer){.address = registration->packed_key, .bytes = key_bytes};

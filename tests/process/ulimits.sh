@@ -29,4 +29,6 @@ fi
 use_program tests/process/unregistered
 ends_with 0 'ulimit -l is .* falling back to active messages' COMM_NETWORK_PATH=rma \
     COMM_SHARED_MEMORY=0 node:2 copies_go_by_messages
+ends_with 0 'ulimit -l is unlimited;' TEST_UNLIMITED=1 COMM_NETWORK_PATH=rma \
+    COMM_SHARED_MEMORY=0 node:2 copies_go_by_messages
 finish

@@ -3,6 +3,8 @@
 #include "../support/job.h"
 #include "workload.h"
 
+#include <stdlib.h>
+#include <sys/resource.h>
 #include <ucp/api/ucp.h>
 
 ucs_status_t ucp_mem_map(ucp_context_h context, const ucp_mem_map_params_t *params,
@@ -11,6 +13,16 @@ ucs_status_t ucp_mem_map(ucp_context_h context, const ucp_mem_map_params_t *para
     (void)params;
     (void)memh_p;
     return UCS_ERR_IO_ERROR;
+}
+
+/* Only a privileged process could lift the limit. Sanitizers call this before they are ready. */
+__attribute__((no_sanitize("address", "thread"))) int getrlimit(__rlimit_resource_t resource,
+                                                                struct rlimit *rlimits) {
+    if (resource == RLIMIT_MEMLOCK && getenv("TEST_UNLIMITED") != NULL) {
+        *rlimits = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+        return 0;
+    }
+    return prlimit(0, resource, NULL, rlimits);
 }
 
 START_TEST(copies_go_by_messages) {
