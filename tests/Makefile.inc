@@ -11,6 +11,7 @@ suite_scripts = \
 	tests/conformance/three_nodes.sh \
 	tests/job/abort.sh \
 	tests/job/card.sh \
+	tests/job/card_direct.sh \
 	tests/job/cgroup.sh \
 	tests/job/gpu.sh \
 	tests/job/handover.sh \

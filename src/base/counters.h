@@ -10,6 +10,7 @@
     X(NETWORK_BYTES, "network-bytes")                                                              \
     X(NETWORK_CONNECTIONS, "network-connections")                                                  \
     X(NETWORK_REFUSALS, "network-refusals")                                                        \
+    X(GPU_DIRECT_BYTES, "gpu-direct-bytes")                                                        \
     X(CACHE_HITS, "cache-hits")                                                                    \
     X(CACHE_MISSES, "cache-misses")                                                                \
     /* These need COMM_REPORT. Each group is in the order of enum route. */                        \

@@ -148,6 +148,11 @@ bool cm_network_uses_rma(int32_t locale) {
 bool cm_network_takes_gpu_memory(int32_t locale) {
     const bool able =
         cm_gpu_runtime() == GPU_RUNTIME_CUDA ? own_facts.takes_cuda : own_facts.takes_hip;
+    if (!able && cm_settings.gpu_direct == AUTOMATIC_ON) {
+        NOTICE_ONCE(
+            "COMM_GPU_DIRECT is on, but this UCX takes no GPU memory; staging through the "
+            "host. Use one built for your GPU (for CUDA, 1.19 or later), and check UCX_TLS");
+    }
     return able && (cm_settings.gpu_direct == AUTOMATIC_AUTO
                         ? cm_network_has_rdma(locale) && !cm_gpu_is_guarded()
                         : cm_settings.gpu_direct == AUTOMATIC_ON);

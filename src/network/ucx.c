@@ -1,6 +1,7 @@
 /* The transport table over UCX. */
 #include "network/transport.h"
 
+#include "base/counters.h"
 #include "base/job.h"
 #include "base/reserve.h"
 #include "base/settings.h"
@@ -85,6 +86,9 @@ static ucp_request_param_t parameters_for(struct completion *completion) {
 /* UCX's own guess at the kind of memory can be stale, so it is always told. */
 static ucp_request_param_t parameters_with(struct buffer buffer, struct completion *completion) {
     ucp_request_param_t parameters = parameters_for(completion);
+    if (buffer.on_gpu) {
+        counter_add(COUNTER_GPU_DIRECT_BYTES, buffer.bytes);
+    }
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMORY_TYPE;
     parameters.memory_type = !buffer.on_gpu                         ? UCS_MEMORY_TYPE_HOST
                              : cm_gpu_runtime() == GPU_RUNTIME_CUDA ? UCS_MEMORY_TYPE_CUDA

@@ -295,6 +295,42 @@ START_TEST(a_failure_on_the_targets_gpu_reaches_the_origin) {
 }
 END_TEST
 
+/* With COMM_GPU_DIRECT on. Returns whether UCX takes GPU memory. */
+static bool exchange_directly(void) {
+    const size_t bytes = 3 * MIB;
+    start_with_gpu(2);
+    unsigned char *own = job_allocate(bytes, COMM_GPU);
+    unsigned char *src = buffer_new(bytes, 1, COMM_GPU);
+    unsigned char *back = buffer_new(bytes, 2, COMM_GPU);
+    capture_begin();
+    BARRIER();
+    REQUIRE_OK(comm_copy(comm_on(own, job_next()), src, bytes, 0));
+    REQUIRE_OK(comm_copy(back, comm_on(own, job_next()), bytes, 0));
+    BARRIER();
+    const int notices = capture_count(capture_end(), "this UCX takes no GPU memory");
+    EXPECT_BUFFER(own, bytes, 1, COMM_GPU);
+    EXPECT_BUFFER(back, bytes, 1, COMM_GPU);
+    ck_assert_int_le(notices, 1);
+    /* Each locale made two copies, and served two. */
+    ck_assert_uint_eq(comm_counter("gpu-direct-bytes"), notices == 0 ? 4 * bytes : 0);
+    buffer_free(back, COMM_GPU);
+    buffer_free(src, COMM_GPU);
+    ck_assert_int_eq(comm_finalize(), COMM_OK);
+    return notices == 0;
+}
+
+START_TEST(ucx_is_given_gpu_memory) {
+    if (!exchange_directly()) {
+        harness_skip("this UCX takes no GPU memory");
+    }
+}
+END_TEST
+
+START_TEST(a_ucx_without_gpus_is_named_once) {
+    ck_assert(!exchange_directly());
+}
+END_TEST
+
 int main(int argc, char **argv) {
     const TTest *const tests[] = {a_host_only_program_never_loads_the_runtime,
                                   too_many_devices_are_refused,
@@ -304,6 +340,8 @@ int main(int argc, char **argv) {
                                   refused_ipc_falls_back_and_says_so_once,
                                   a_failed_gpu_copy_reaches_wait_and_fence,
                                   an_old_failed_handle_never_yields_success,
-                                  a_failure_on_the_targets_gpu_reaches_the_origin};
+                                  a_failure_on_the_targets_gpu_reaches_the_origin,
+                                  ucx_is_given_gpu_memory,
+                                  a_ucx_without_gpus_is_named_once};
     return harness_run_named(argc, argv, tests, COUNT_OF(tests));
 }

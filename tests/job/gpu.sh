@@ -13,6 +13,7 @@ passes node:2 two_devices_copy_to_each_other
 passes STANDIN_NO_PEER_ACCESS=1 node:2 two_devices_copy_to_each_other
 passes STANDIN_REFUSE_IPC=export node:3 refused_ipc_falls_back_and_says_so_once
 passes STANDIN_REFUSE_IPC=open node:3 refused_ipc_falls_back_and_says_so_once
+passes COMM_GPU_DIRECT=on COMM_SHARED_MEMORY=0 UCX_TLS=tcp,self node:2 a_ucx_without_gpus_is_named_once
 
 export STANDIN_FAIL_COPY_BYTES=12345
 passes STANDIN_COPY_DELAY_US=2000 alone a_failed_gpu_copy_reaches_wait_and_fence
