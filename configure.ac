@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Communication], [0.1.0], [], [communication])
+AC_INIT([Communication], [1.0.0], [], [communication])
 AC_CONFIG_SRCDIR([include/communication.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
