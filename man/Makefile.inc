@@ -6,7 +6,8 @@ EXTRA_DIST += $(man_scripts)
 if BUILD_MAN_PAGES
 man_stamp = man/built/stamp
 noinst_DATA = $(man_stamp)
-$(man_stamp): $(man_scripts) $(srcdir)/docs $(srcdir)/docs/*.md include/communication/abi.h configure
+$(man_stamp): $(man_scripts) $(srcdir)/docs $(srcdir)/docs/*.md include/communication/abi.h \
+	$(tile_HEADERS) configure
 	$(AM_V_GEN)rm -rf man/built && \
 	python3 -B $(srcdir)/man/make_pages.py '$(LOWDOWN)' '$(PACKAGE_STRING)' man/built && touch $@
 endif

@@ -5,6 +5,7 @@ Writes the manual as man pages, in FOLDER/man1, man3 and man7.
 A section whose heading is followed by a block fenced as `c synopsis` or `sh synopsis` becomes a
 page of its own. It is named for the first call or command there, and the others are aliases. What
 remains of docs/NAME.md becomes communication-NAME(7). Links and mentions of calls make SEE ALSO.
+The calls on tiles share their rules, so each is an alias in man3 for communication-tiles(7).
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ LEFT_OUT = {"README", "architecture", "building", "performance"}
 # Subheadings that are sections of a man page in their own right.
 SECTIONS = {"Options", "Environment", "Exit status", "Errors"}
 OVERVIEW = TOP / "docs/reference.md"
+TILES = TOP / "docs/tiles.md"
 PREFACE = (
     "Build with `pkg-config --cflags --libs communication`. **communication**(7) has the rules for "
     "types, and **comm_strerror**(3) the statuses and the errors that all calls share."
@@ -79,6 +81,14 @@ def pages_of(source: Path) -> list[Page]:
         if not block.is_synopsis:
             page.blocks.append(block)
     return pages
+
+
+def tile_calls() -> list[str]:
+    """Those that the guide shows as calls, less the members of classes, which are indented."""
+    shown = set(re.findall(r"`(\w+)\(", TILES.read_text(encoding="utf-8")))
+    headers = TOP.glob("include/communication/detail/tile/*.h")
+    code = "".join(path.read_text(encoding="utf-8") for path in headers)
+    return sorted(shown & set(re.findall(r"^(?:\w[^(\n]* )?(\w+)\(", code, re.M)))
 
 
 def folded(synopsis: str) -> str:
@@ -201,6 +211,13 @@ def convert(lowdown: str, markdown: str, metadata: dict[str, str]) -> str:
     return re.sub(r"^[^.].*", lambda line: re.sub(r"(?<!\\)-", r"\\-", line[0]), roff, flags=re.M)
 
 
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A name that two pages give is an error.
+    with open(path, "x", encoding="utf-8") as file:
+        file.write(text)
+
+
 def main(lowdown: str, release: str, folder: str) -> None:
     sources = [path for path in documents() if path.stem not in LEFT_OUT]
     pages = [page for source in sources for page in pages_of(source)]
@@ -211,14 +228,12 @@ def main(lowdown: str, release: str, folder: str) -> None:
         section = str(page.section)
         metadata = {"title": name, "section": section, "date": date, "source": release}
         metadata["volume"] = "Communication Manual"
-        texts = {alias: f".so man{section}/{name}.{section}\n" for alias in aliases}
-        texts[name] = convert(lowdown, Writer(page, pages).markdown(), metadata)
-        subfolder = Path(folder, f"man{section}")
-        subfolder.mkdir(parents=True, exist_ok=True)
-        for title, text in texts.items():
-            # A name that two synopses give is an error.
-            with open(subfolder / f"{title}.{section}", "x", encoding="utf-8") as file:
-                file.write(text)
+        file = f"man{section}/{name}.{section}"
+        write(Path(folder, file), convert(lowdown, Writer(page, pages).markdown(), metadata))
+        for alias in aliases:
+            write(Path(folder, f"man{section}/{alias}.{section}"), f".so {file}\n")
+    for call in tile_calls():
+        write(Path(folder, f"man3/{call}.3"), ".so man7/communication-tiles.7\n")
 
 
 if __name__ == "__main__":

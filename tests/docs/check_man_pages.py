@@ -30,8 +30,21 @@ def text_of(page: Path) -> str:
     return re.sub(r"\\f(\(..|\[\w*\]|.)", "", text).replace("\\-", "-")
 
 
-def faults_of_section(folder: Path, public: set[str], headings: list[str]) -> Iterator[str]:
-    pages = {page.stem: text_of(page) for page in folder.iterdir()}
+def tile_calls() -> set[str]:
+    """The functions of the tiles' headers, outside the namespace of their internals."""
+    headers = TOP.glob("include/communication/detail/tile/*.h")
+    code = "".join(path.read_text(encoding="utf-8") for path in headers)
+    code = re.sub(r"(?ms)^namespace ((?:\w+::)?tiling) \{.*?^\} // namespace \1$", "", code)
+    return set(re.findall(r"^(?:\w[^(\n]* )?(\w+)\(", code, re.M))
+
+
+def pages_in(folder: Path) -> dict[str, str]:
+    return {page.stem: text_of(page) for page in folder.iterdir()}
+
+
+def faults_of_section(
+    pages: dict[str, str], public: set[str], headings: list[str]
+) -> Iterator[str]:
     yield from (f"{name} has no page" for name in sorted(public - pages.keys()))
     for name, text in sorted(pages.items()):
         sections = dict(re.findall(r"^\.SH ([^\n]*)\n(.*?)(?=^\.SH|\Z)", text, re.M | re.S))
@@ -47,6 +60,15 @@ def faults_of_section(folder: Path, public: set[str], headings: list[str]) -> It
 def faults_of_guide(page: Path, names: set[str]) -> Iterator[str]:
     words = set(re.findall(r"\w+", text_of(page)))
     yield from (f"{page.name} does not cover {name}" for name in sorted(names - words))
+
+
+def faults_of_aliases(pages: dict[str, str], names: set[str], guide: Path) -> Iterator[str]:
+    text = text_of(guide)
+    for name in sorted(names):
+        if pages.get(name) != text:
+            yield f"{name} does not lead to {guide.name}"
+        if not re.search(rf"\b{name}\(", text):
+            yield f"{guide.name} does not show a call of {name}"
 
 
 def broken_citations(root: Path) -> Iterator[str]:
@@ -66,15 +88,20 @@ def main(root: Path) -> None:
     listed = found_in(r"^ \*   (?:\w+\.h)? +(.*)", "include/communication/tile.h")
     of_tiles = set(re.findall(r"\w+_\w+", " ".join(listed)))
 
+    on_tiles = tile_calls()
+    functions = pages_in(root / "man3")
+    with_synopses = {name: text for name, text in functions.items() if name not in on_tiles}
+
     common = ["NAME", "SYNOPSIS", "DESCRIPTION", "SEE ALSO"]
     faults = [
-        *faults_of_section(root / "man1", tools, [*common, "OPTIONS", "EXIT STATUS"]),
-        *faults_of_section(root / "man3", calls, [*common, "ERRORS"]),
+        *faults_of_section(pages_in(root / "man1"), tools, [*common, "OPTIONS", "EXIT STATUS"]),
+        *faults_of_section(with_synopses, calls, [*common, "ERRORS"]),
         *faults_of_guide(root / "man7/communication-kernels.7", in_kernels),
         *faults_of_guide(root / "man7/communication-tiles.7", of_tiles),
+        *faults_of_aliases(functions, on_tiles, root / "man7/communication-tiles.7"),
         *broken_citations(root),
     ]
-    print(f"{len(calls)} calls and {len(tools)} tools")
+    print(f"{len(calls)} calls, {len(on_tiles)} on tiles, and {len(tools)} tools")
     sys.exit("\n".join(faults) or 0)
 
 

@@ -25,8 +25,13 @@ if [[ $(man --version 2>/dev/null) == man\ 2.* ]]; then
     done
     [[ $(man -M . comm_copy_bytes) == *SYNOPSIS*'comm_copy_bytes(void *dst'* ]] ||
         fail "an alias does not lead to its page"
+    [[ $(man -M . 3 load_tile) == *'load_tile(tile, src'* ]] ||
+        fail "a call on tiles does not lead to their guide"
 else
     echo "skipped: there is no man-db"
     skipped=1
 fi
+
+make --silent -C "$top_builddir" uninstall-local DESTDIR="$root" mandir=
+! find . -type f | grep . || fail "uninstalling left these"
 finish
