@@ -66,7 +66,8 @@ def unknown_names() -> Iterator[str]:
 
 
 def unknown_messages() -> Iterator[str]:
-    code = re.sub(r"/\*.*?\*/", "", code_in("src"), flags=re.S)
+    code = code_in("src", "include/communication/detail/tile")
+    code = re.sub(r"/\*.*?\*/", "", code, flags=re.S)
     literals = "\n".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', re.sub(r'"\s*(PRI\w+\s*)?"', "", code)))
     rows = rows_under("message", read(TOP / "docs/troubleshooting.md"))
     if not rows:
