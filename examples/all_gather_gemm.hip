@@ -12,9 +12,9 @@ constexpr int64_t DEPTH = 37;
 
 using band_tile = tile<float, row_major_layout<SIDE, SIDE, THREADS>>;
 
-__global__ static void gather_and_multiply(tensor_view<float> c, tensor_view<float> whole_a,
-                                           tensor_view<float> own_a, tensor_view<float> b,
-                                           tile_workspace workspace) {
+__global__ static void __launch_bounds__(THREADS)
+    gather_and_multiply(tensor_view<float> c, tensor_view<float> whole_a, tensor_view<float> own_a,
+                        tensor_view<float> b, tile_workspace workspace) {
     for (tile_order order(workspace, (own_a.rows + SIDE - 1) / SIDE); order.next();) {
         for (int64_t step = 0; step * SIDE < own_a.columns; step++) {
             band_tile part(tile_view<SIDE, SIDE>{order.number(), step});

@@ -12,8 +12,9 @@ constexpr int64_t DEPTH_EACH = 11;
 
 using product_tile = tile<float, index_layout<EACH, EACH>>;
 
-__global__ static void multiply_and_reduce(tensor_view<float> c, tensor_view<float> a,
-                                           tensor_view<float> b, tile_workspace workspace) {
+__global__ static void __launch_bounds__(THREADS)
+    multiply_and_reduce(tensor_view<float> c, tensor_view<float> a, tensor_view<float> b,
+                        tile_workspace workspace) {
     for (tile_order order(workspace, c.num_tiles<SIDE, SIDE>()); order.next();) {
         const auto place = tile_view<SIDE, SIDE>::numbered(c, order.number());
         const accumulators own = multiply(a, b, place.row(0), place.column(0));

@@ -60,7 +60,7 @@ __device__ static void sweep(strip *mine, int step) {
 }
 
 /* A block with several strips sends all their edges before it waits for any. */
-__global__ static void run_steps(strip *strips) {
+__global__ static void __launch_bounds__(THREADS) run_steps(strip *strips) {
     for (int step = 0; step < STEPS; step++) {
         for (unsigned index = blockIdx.x; index < STRIPS_EACH; index += gridDim.x) {
             send_edges(strips, static_cast<int>(index), step % 2);

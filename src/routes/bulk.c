@@ -11,18 +11,19 @@
 /* From here a copy takes several times as long as waking the porters. */
 #define SHARED_BYTES (4 * MIB)
 /* What a porter copies at a time. */
-#define PART_BYTES (64 * KIB)
+#define PART_BYTES (32 * KIB)
+#define LINE_BYTES 64
 
 #ifdef __x86_64__
 #include <emmintrin.h>
 
-#define LINE_BYTES 64
 #define PAGE_BYTES (4 * KIB)
 #define PAGES_IN_TURN 8
 #define PREFETCH_BYTES 1024
 /* What a longer copy writes would have left the fast caches before it is read. */
 #define CACHED_BYTES (16 * MIB)
 #define XEON_CACHED_BYTES (4 * MIB)
+_Static_assert(XEON_CACHED_BYTES >= SHARED_BYTES, "only shared copies are aligned to a line");
 
 /* Its last cache is little faster than memory. It prefetches within each page, so reading several
  * pages in turn keeps more misses in flight. */
@@ -37,11 +38,10 @@ static inline void stream_line(char *dst, const char *src) {
     }
 }
 
-/* Writing past the caches saves reading the destination first. */
+/* Writing past the caches saves reading the destination first. That starts on a line. */
 static void copy_past_caches(char *dst, const char *src, size_t bytes) {
     const size_t block = PAGES_IN_TURN * PAGE_BYTES;
-    size_t done = smaller(bytes, -(uintptr_t)dst % LINE_BYTES);
-    memcpy(dst, src, done);
+    size_t done = 0;
     for (; is_xeon() && bytes - done >= block; done += block) {
         for (size_t line = done; line < done + PAGE_BYTES; line += LINE_BYTES) {
 #pragma GCC unroll 8
@@ -100,7 +100,7 @@ static void copy_apart(char *dst, const char *src, size_t bytes, size_t whole_by
     } else if (string_is_faster(whole_bytes)) {
         __asm__ volatile("rep movsb" : "+D"(dst), "+S"(src), "+c"(bytes) : : "memory");
     } else if (is_xeon() ? whole_bytes >= XEON_CACHED_BYTES
-                         : whole_bytes >= CACHED_BYTES && bytes < whole_bytes) {
+                         : whole_bytes >= CACHED_BYTES && bytes < CACHED_BYTES / 2) {
         /* The C library does so too, but only for a long copy that it sees whole. */
         copy_past_caches(dst, src, bytes);
     } else {
@@ -130,8 +130,10 @@ void cm_bulk_copy(char *dst, const char *src, size_t bytes, size_t whole_bytes) 
         copy_apart(dst, src, bytes, whole_bytes);
         return;
     }
-    struct load load = {dst, src, whole_bytes};
-    cm_porters_share(&(const struct chore){copy_part, &load, bytes, PART_BYTES});
+    const size_t head = smaller(bytes, -(uintptr_t)dst % LINE_BYTES);
+    memcpy(dst, src, head);
+    struct load load = {dst + head, src + head, whole_bytes};
+    cm_porters_share(&(const struct chore){copy_part, &load, bytes - head, PART_BYTES});
 }
 
 void communication_move_v1(void *dst, const void *src, size_t bytes) {
