@@ -22,6 +22,7 @@
 #include "memory/publish.h"
 #include "network/network.h"
 #include "proxy/kernels.h"
+#include "routes/patrol.h"
 #include "routes/porters.h"
 #include "routes/serve.h"
 #include "routes/signal.h"
@@ -93,6 +94,7 @@ static comm_status_t open_parts(struct member *self, struct transport_facts *fac
     cm_serve_open();
     cm_shapes_open();
     cm_signal_open();
+    cm_patrol_open();
     cm_letters_open();
     cm_batch_serve_open();
     cm_unordered_open();
@@ -159,6 +161,10 @@ static comm_status_t start(const struct membership *given) {
     cm_engine_lock();
     status = cm_cards_exchange(&bootstrap, open_parts(&self, &facts), &self, &facts);
     cm_engine_unlock();
+    if (status == COMM_OK) {
+        /* A locale may die while the teams are being agreed on. */
+        cm_patrol_start();
+    }
     if (status != COMM_OK || (status = cm_teams_open()) != COMM_OK ||
         (status = cm_diagnostics_start()) != COMM_OK) {
         KEEPING_REASON(close_parts());

@@ -4,7 +4,6 @@
 #include "base/status.h"
 #include "completion/wait.h"
 #include "network/network.h"
-#include "routes/patrol.h"
 
 enum vote {
     VOTE_NONE,
@@ -29,7 +28,6 @@ static void handle_signal(struct incoming *message) {
 
 void cm_signal_open(void) {
     cm_network_on(MESSAGE_SIGNAL, handle_signal);
-    cm_patrol_open();
 }
 
 static void send_vote(int32_t locale, size_t round, bool holds) {
@@ -78,7 +76,6 @@ static comm_status_t take_vote(int32_t from, size_t round, bool *holds) {
 /* Votes go up a binomial tree, and the result comes down it. That connects one pair for each
  * locale, and between nodes mostly pairs that barriers connect anyway. */
 comm_status_t cm_signal_agree(bool *holds) {
-    cm_patrol_start();
     const int32_t here = cm_job.here;
     comm_status_t status = COMM_OK;
     size_t round = 0;

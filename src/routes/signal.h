@@ -5,7 +5,6 @@
 
 #include "memory/segment.h"
 
-/* The patrol opens and starts with these two, since a locale may die during the agreement. */
 void cm_signal_open(void);
 
 /* Waits for every locale, and leaves `*holds` true only if it was on all. Called once, without the
