@@ -96,6 +96,8 @@ library_sources = \
 	src/memory/segment.h \
 	src/routes/bulk.c \
 	src/routes/bulk.h \
+	src/routes/flush.c \
+	src/routes/flush.h \
 	src/routes/mailbox.c \
 	src/routes/mailbox.h \
 	src/routes/move.c \
@@ -112,6 +114,8 @@ library_sources = \
 	src/routes/serve.h \
 	src/routes/signal.c \
 	src/routes/signal.h \
+	src/routes/survivors.c \
+	src/routes/survivors.h \
 	src/routes/transfer.c \
 	src/routes/transfer.h \
 	src/routes/work.c \

@@ -38,11 +38,11 @@ struct member {
     /* It lives, but has broken with a peer. All then give it up, or a team that has both would
      * wait for ever. Under the engine's lock. */
     bool shunned;
-    /* The patrol's, under the engine's lock: whether it waits for our streams to be flushed, an
-     * enum suspicion, and the second on the clock until which it is known to need no other locale's
-     * memory. */
+    /* The rest is under that lock too. It waits for our streams to be flushed. */
     bool awaits_flush;
+    /* An enum suspicion. */
     uint8_t suspicion;
+    /* The second on the clock until which it is known to need no other locale's memory. */
     uint32_t idle_until;
 };
 

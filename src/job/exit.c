@@ -3,7 +3,7 @@
 #include "base/spawn.h"
 #include "base/status.h"
 #include "base/util.h"
-#include "routes/patrol.h"
+#include "routes/flush.h"
 
 #include <errno.h>
 #include <semaphore.h>
@@ -30,7 +30,7 @@ void communication_exit(int32_t exit_code) {
     sem_t flushed;
     flush_in_time(&flushed);
     if (job_state() == JOB_RUNNING && cm_job.size > 1) {
-        cm_patrol_have_all_flush();
+        cm_flush_peers();
     }
     cm_end_job(exit_code);
 }

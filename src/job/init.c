@@ -22,10 +22,12 @@
 #include "memory/publish.h"
 #include "network/network.h"
 #include "proxy/kernels.h"
+#include "routes/flush.h"
 #include "routes/patrol.h"
 #include "routes/porters.h"
 #include "routes/serve.h"
 #include "routes/signal.h"
+#include "routes/survivors.h"
 #include "shape/loan.h"
 #include "shape/serve.h"
 
@@ -95,6 +97,8 @@ static comm_status_t open_parts(struct member *self, struct transport_facts *fac
     cm_shapes_open();
     cm_signal_open();
     cm_patrol_open();
+    cm_survivors_open();
+    cm_flush_open();
     cm_letters_open();
     cm_batch_serve_open();
     cm_unordered_open();

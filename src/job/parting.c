@@ -13,6 +13,7 @@
 #include "proxy/stream_gates.h"
 #include "routes/patrol.h"
 #include "routes/serve.h"
+#include "routes/survivors.h"
 
 /* Time for every survivor to learn of a death, and for a goodbye to leave. */
 #define STRAGGLERS_NS (3 * SECOND)
@@ -22,7 +23,7 @@
  * have failed the first and wait for the survivors. Those that passed will not answer, hence the
  * limits. */
 static void leave_unevenly(void) {
-    cm_patrol_await_survivors(STRAGGLERS_NS);
+    cm_survivors_await(STRAGGLERS_NS);
     cm_network_say_goodbye(FAREWELL_NS);
 }
 
@@ -35,7 +36,7 @@ static comm_status_t part_from_peers(struct site site, comm_status_t *diagnosed)
         cm_diagnostics_forgo("not every locale reached comm_finalize");
         /* The barrier has then failed without waiting for those that can still come. */
         if (status == COMM_ERR_PEER_LOST || was_out_of_step) {
-            KEEPING_REASON(cm_patrol_await_survivors(cm_settings.timeout_ns));
+            KEEPING_REASON(cm_survivors_await(cm_settings.timeout_ns));
         }
         return status;
     }

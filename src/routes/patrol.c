@@ -2,7 +2,6 @@
 
 #include "base/process.h"
 #include "base/settings.h"
-#include "base/spawn.h"
 #include "base/status.h"
 #include "completion/progress.h"
 #include "completion/wait.h"
@@ -11,32 +10,6 @@
 
 /* After a loss, a wait of this length with no request under way counts as stuck. */
 #define STUCK_NS (3 * SECOND)
-/* A stuck locale says so every second, and is believed for a little longer. */
-#define BELIEVED_SECONDS 3
-/* How long a locale that may leave stays for a suspect that seems to be alive. */
-#define GRACE_NS (2 * SECOND)
-#define FOR_GOOD UINT32_MAX
-
-enum notice {
-    NOTICE_PROBE,
-    /* A probe that is the first message between the two, and its answer. */
-    NOTICE_GREETING,
-    NOTICE_ECHO,
-    NOTICE_SUSPECT,
-    /* To the first survivor, which answers those that are leaving once nobody is at work. */
-    NOTICE_STUCK,
-    NOTICE_LEAVING,
-    NOTICE_DISMISSED,
-    /* A suspicion that needs no inspection. */
-    NOTICE_SHUN,
-    /* The sender is about to end the job, and the answer to that. */
-    NOTICE_FLUSH,
-    NOTICE_FLUSHED,
-    /* To one that is stuck: this locale has been dismissed, though its process may live on. */
-    NOTICE_LEFT,
-    /* The sender may be late with answers, through no fault of its own. */
-    NOTICE_HELD_UP
-};
 
 enum phase {
     PHASE_ON_DUTY,
@@ -44,35 +17,24 @@ enum phase {
     PHASE_SIGNED_OFF
 };
 
-/* All of it needs the engine's lock, as do the members' fields that only this file uses. */
+/* All of it needs the engine's lock, as do the members' suspicions. */
 static struct {
     enum phase phase;
     /* When the first suspicion arose, or 0. */
     uint64_t alarmed_at;
     /* The next locale, as of the last time that it was told of all suspects. */
     int32_t briefed;
-    bool leaving;
-    int32_t told_of_leaving;
-    uint64_t last_left_at;
     struct task follow_up;
     bool follow_up_is_due;
-    struct task flush;
-    bool is_flushing;
 } state;
-static atomic_bool has_flushed;
 static atomic_int greetings_unanswered;
-static atomic_bool dismissed;
-static atomic_int flushes_answered;
-static atomic_bool told_to_flush;
+static notice_handler handlers[NOTICES];
+static const struct alarm_watcher *watcher;
 
-static void notify(int32_t locale, enum notice notice, int32_t about) {
+void cm_patrol_notify(int32_t locale, enum notice notice, int32_t about) {
     const struct message_header header = {
         .type = MESSAGE_PATROL, .stream = STREAM_CONTROL, .arguments = {notice, (uint64_t)about}};
     cm_network_post(locale, header, NULL, 0);
-}
-
-static int32_t ahead(int32_t locale, int32_t distance) {
-    return (locale + distance) % cm_job.size;
 }
 
 /* Having mapped its segment shows that the process id means that locale here. */
@@ -91,19 +53,18 @@ static void inspect(int32_t locale) {
         return;
     }
     if (cm_network_awaits_goodbye(locale)) {
-        notify(locale, NOTICE_PROBE, locale);
+        cm_patrol_notify(locale, NOTICE_PROBE, locale);
     } else if (state.phase == PHASE_ON_DUTY ||
                (state.phase == PHASE_WINDING_DOWN &&
                 cm_job.members[locale].suspicion != SUSPICION_NONE)) {
         atomic_fetch_add_explicit(&greetings_unanswered, 1, memory_order_relaxed);
-        notify(locale, NOTICE_GREETING, locale);
+        cm_patrol_notify(locale, NOTICE_GREETING, locale);
     }
 }
 
-/* This locale itself, if no other is left. */
-static int32_t next_survivor(int32_t from) {
+int32_t cm_patrol_next_survivor(int32_t from) {
     while (from != cm_job.here && job_has_lost(from)) {
-        from = ahead(from, 1);
+        from = locale_ahead(from, 1);
     }
     return from;
 }
@@ -111,13 +72,14 @@ static int32_t next_survivor(int32_t from) {
 static void tell(int32_t locale, int32_t suspect) {
     if (locale != cm_job.here && !job_has_lost(locale)) {
         inspect_process(locale);
-        notify(locale, cm_job.members[suspect].shunned ? NOTICE_SHUN : NOTICE_SUSPECT, suspect);
+        cm_patrol_notify(locale, cm_job.members[suspect].shunned ? NOTICE_SHUN : NOTICE_SUSPECT,
+                         suspect);
     }
 }
 
 /* The distances that double make it quick, and the next survivor makes sure that it reaches all. */
 static void spread_suspicions(void) {
-    const int32_t next = next_survivor(ahead(cm_job.here, 1));
+    const int32_t next = cm_patrol_next_survivor(locale_ahead(cm_job.here, 1));
     for (int32_t locale = 0; locale < cm_job.size; locale++) {
         struct member *const member = &cm_job.members[locale];
         const bool is_news = member->suspicion == SUSPICION_NEW;
@@ -126,7 +88,7 @@ static void spread_suspicions(void) {
             inspect(locale);
         }
         for (int32_t distance = 2; is_news && distance < cm_job.size; distance *= 2) {
-            tell(ahead(cm_job.here, distance), locale);
+            tell(locale_ahead(cm_job.here, distance), locale);
         }
         if (is_news || (member->suspicion != SUSPICION_NONE && next != state.briefed)) {
             tell(next, locale);
@@ -135,72 +97,16 @@ static void spread_suspicions(void) {
     state.briefed = next;
 }
 
-static uint32_t seconds_now(void) {
-    return (uint32_t)(clock_ns() / SECOND);
-}
-
-static void note_departure(int32_t locale) {
-    if (locale != cm_job.here && !job_has_lost(locale)) {
-        /* All that stay are told, and those that leave would only wait for a suspect. */
-        cm_job.members[locale].suspicion = SUSPICION_SPREAD;
-        cm_set_reason("it has left, after its comm_finalize failed");
-        cm_network_let_go(locale);
-    }
-}
-
-static bool is_leaving(int32_t locale) {
-    return !job_has_lost(locale) && cm_job.members[locale].idle_until == FOR_GOOD;
-}
-
-/* This locale comes last, since nothing that it says is heard once it is lost. */
-static void tell_who_leaves(int32_t stuck) {
-    for (int32_t distance = 1; distance <= cm_job.size; distance++) {
-        const int32_t locale = ahead(cm_job.here, distance);
-        if (is_leaving(locale) && stuck == cm_job.here) {
-            note_departure(locale);
-        } else if (is_leaving(locale)) {
-            notify(stuck, NOTICE_LEFT, locale);
-        }
-    }
-}
-
-static void dismiss_if_all_are_idle(void) {
-    const uint32_t now = seconds_now();
-    for (int32_t locale = cm_job.size; locale-- > 0;) {
-        if (!job_has_lost(locale) && cm_job.members[locale].idle_until <= now) {
-            return;
-        }
-    }
-    /* This locale comes last here too, since it forgets those that leave. */
-    for (int32_t distance = 1; distance <= cm_job.size; distance++) {
-        const int32_t locale = ahead(cm_job.here, distance);
-        if (is_leaving(locale) && locale != cm_job.here) {
-            notify(locale, NOTICE_DISMISSED, locale);
-        } else if (!is_leaving(locale) && !job_has_lost(locale)) {
-            tell_who_leaves(locale);
-        }
-    }
-    atomic_store_explicit(&dismissed, state.leaving, memory_order_relaxed);
-    cm_engine_note_event();
-}
-
 static void follow_up(struct task *task) {
     (void)task;
     state.follow_up_is_due = false;
-    if (state.phase == PHASE_SIGNED_OFF) {
-        return;
-    }
-    spread_suspicions();
-    const int32_t first = next_survivor(0);
-    if (first == cm_job.here) {
-        dismiss_if_all_are_idle();
-    } else if (state.leaving && first != state.told_of_leaving) {
-        state.told_of_leaving = first;
-        notify(first, NOTICE_LEAVING, cm_job.here);
+    if (state.phase != PHASE_SIGNED_OFF) {
+        spread_suspicions();
+        watcher->follow_up();
     }
 }
 
-static void follow_up_soon(void) {
+void cm_patrol_follow_up_soon(void) {
     if (!state.follow_up_is_due) {
         state.follow_up_is_due = true;
         cm_engine_schedule(&state.follow_up);
@@ -212,7 +118,14 @@ static void suspect(int32_t locale) {
         cm_job.members[locale].suspicion = SUSPICION_NEW;
     }
     state.alarmed_at = state.alarmed_at != 0 ? state.alarmed_at : clock_ns();
-    follow_up_soon();
+    cm_patrol_follow_up_soon();
+}
+
+/* All name the same suspect, so it spreads once. */
+void cm_patrol_raise_alarm(void) {
+    if (state.alarmed_at == 0) {
+        suspect(cm_patrol_next_survivor(0));
+    }
 }
 
 /* The mapping stays, since a thread may be in the midst of a copy. */
@@ -241,96 +154,35 @@ static void shun(int32_t locale) {
     }
 }
 
-static void note_idle(int32_t locale, uint32_t until) {
-    uint32_t *const known = &cm_job.members[locale].idle_until;
-    if (until == FOR_GOOD) {
-        /* Its last call may have ended the waits of those that were stuck, or say so still. */
-        state.last_left_at = clock_ns();
-        for (struct member *member = cm_job.members; member < cm_job.members + cm_job.size;
-             member++) {
-            member->idle_until = member->idle_until == FOR_GOOD ? FOR_GOOD : 0;
-        }
-    } else if (clock_ns() - state.last_left_at < SECOND) {
-        return;
-    }
-    *known = until > *known ? until : *known;
-    follow_up_soon();
+static void handle_greeting(int32_t source) {
+    cm_patrol_notify(source, NOTICE_ECHO, cm_job.here);
 }
 
-static void *flush(void *unused) {
-    cm_flush_streams();
-    atomic_store_explicit(&has_flushed, true, memory_order_relaxed);
-    return unused;
+static void handle_echo(int32_t source) {
+    (void)source;
+    atomic_fetch_sub_explicit(&greetings_unanswered, 1, memory_order_relaxed);
+    cm_engine_note_event();
 }
 
-static void answer_once_flushed(struct task *task) {
-    if (!atomic_load_explicit(&has_flushed, memory_order_relaxed)) {
-        cm_engine_watch(task);
-        return;
-    }
-    state.is_flushing = false;
-    /* Finalize may have closed the network meanwhile. */
-    for (int32_t locale = 0; cm_engine_source() != NULL && locale < cm_job.size; locale++) {
-        if (cm_job.members[locale].awaits_flush) {
-            cm_job.members[locale].awaits_flush = false;
-            notify(locale, NOTICE_FLUSHED, cm_job.here);
-        }
-    }
-}
-
-/* A full pipe or a stream's lock can hold up a flush for good, so it gets a thread. */
-static void start_flush(struct task *task) {
-    pthread_t flusher;
-    atomic_store_explicit(&has_flushed, false, memory_order_relaxed);
-    task->run = answer_once_flushed;
-    cm_engine_watch(task);
-    if (cm_spawn(&flusher, flush, NULL) == COMM_OK) {
-        pthread_detach(flusher);
-    } else {
-        cm_engine_unlock();
-        flush(NULL);
-        cm_engine_lock();
-    }
-}
-
-static void flush_for(int32_t locale) {
-    atomic_store_explicit(&told_to_flush, true, memory_order_relaxed);
-    cm_job.members[locale].awaits_flush = true;
-    if (!state.is_flushing) {
-        state.is_flushing = true;
-        state.flush.run = start_flush;
-        cm_engine_schedule(&state.flush);
-    }
+static bool is_about_another(uint64_t notice) {
+    return notice == NOTICE_SUSPECT || notice == NOTICE_SHUN || notice == NOTICE_LEFT;
 }
 
 static void handle_notice(struct incoming *message) {
     const uint64_t notice = message->header.arguments[0];
-    const uint64_t about = message->header.arguments[1];
-    if (notice == NOTICE_GREETING) {
-        notify(message->header.source, NOTICE_ECHO, cm_job.here);
-    } else if (notice == NOTICE_ECHO) {
-        atomic_fetch_sub_explicit(&greetings_unanswered, 1, memory_order_relaxed);
-        cm_engine_note_event();
-    } else if (notice == NOTICE_SUSPECT && about < (uint64_t)cm_job.size) {
-        suspect((int32_t)about);
-    } else if (notice == NOTICE_SHUN && about < (uint64_t)cm_job.size) {
-        shun((int32_t)about);
-    } else if (notice == NOTICE_STUCK || notice == NOTICE_LEAVING) {
-        note_idle(message->header.source,
-                  notice == NOTICE_STUCK ? seconds_now() + BELIEVED_SECONDS : FOR_GOOD);
-    } else if (notice == NOTICE_DISMISSED) {
-        atomic_store_explicit(&dismissed, state.leaving, memory_order_relaxed);
-        cm_engine_note_event();
-    } else if (notice == NOTICE_LEFT && about < (uint64_t)cm_job.size) {
-        note_departure((int32_t)about);
-    } else if (notice == NOTICE_HELD_UP) {
-        cm_network_excuse(message->header.source);
-    } else if (notice == NOTICE_FLUSH) {
-        flush_for(message->header.source);
-    } else if (notice == NOTICE_FLUSHED) {
-        atomic_fetch_add_explicit(&flushes_answered, 1, memory_order_relaxed);
-        cm_engine_note_event();
+    const uint64_t about =
+        is_about_another(notice) ? message->header.arguments[1] : (uint64_t)message->header.source;
+    if (notice < NOTICES && handlers[notice] != NULL && about < (uint64_t)cm_job.size) {
+        handlers[notice]((int32_t)about);
     }
+}
+
+void cm_patrol_on(enum notice notice, notice_handler handler) {
+    handlers[notice] = handler;
+}
+
+void cm_patrol_on_alarm(const struct alarm_watcher *new_watcher) {
+    watcher = new_watcher;
 }
 
 /* Without peer-error mode a transfer cannot be called off, so its wait might never end. */
@@ -347,15 +199,10 @@ static void end_job_if_bereaved(void) {
 }
 
 static void act_on_being_stuck(void) {
-    const int32_t first = next_survivor(0);
-    if (!cm_network_is_breakable()) {
-        end_job_if_bereaved();
-    } else if (state.leaving || cm_network_has_requests()) {
-        return;
-    } else if (first == cm_job.here) {
-        note_idle(first, seconds_now() + BELIEVED_SECONDS);
+    if (cm_network_is_breakable()) {
+        watcher->stuck();
     } else {
-        notify(first, NOTICE_STUCK, cm_job.here);
+        end_job_if_bereaved();
     }
 }
 
@@ -363,7 +210,7 @@ static void act_on_being_stuck(void) {
 static void ask_for_patience(void) {
     for (int32_t locale = 0; locale < cm_job.size; locale++) {
         if (cm_network_awaits_goodbye(locale) && !job_has_lost(locale)) {
-            notify(locale, NOTICE_HELD_UP, cm_job.here);
+            cm_patrol_notify(locale, NOTICE_HELD_UP, cm_job.here);
         }
     }
 }
@@ -377,7 +224,7 @@ static void make_round(uint64_t waited_ns) {
     }
     const bool on_duty = state.phase == PHASE_ON_DUTY;
     if (on_duty) {
-        inspect(next_survivor(ahead(cm_job.here, 1)));
+        inspect(cm_patrol_next_survivor(locale_ahead(cm_job.here, 1)));
     }
     /* At the end the locale that should watch one may have left, so a long wait looks at all. */
     const bool thorough = !on_duty && waited_ns != 0;
@@ -398,6 +245,11 @@ void cm_patrol_open(void) {
     state.briefed = -1;
     atomic_store_explicit(&greetings_unanswered, 0, memory_order_relaxed);
     state.follow_up.run = follow_up;
+    cm_patrol_on(NOTICE_GREETING, handle_greeting);
+    cm_patrol_on(NOTICE_ECHO, handle_echo);
+    cm_patrol_on(NOTICE_SUSPECT, suspect);
+    cm_patrol_on(NOTICE_SHUN, shun);
+    cm_patrol_on(NOTICE_HELD_UP, cm_network_excuse);
     cm_network_on(MESSAGE_PATROL, handle_notice);
     cm_network_on_loss(handle_loss);
 }
@@ -431,86 +283,4 @@ void cm_patrol_wind_down(void) {
 void cm_patrol_sign_off(void) {
     enter(PHASE_SIGNED_OFF);
     atomic_store(&cm_doorbell->retired, true);
-}
-
-static bool has_given_notice(void *unused) {
-    (void)unused;
-    cm_engine_lock();
-    const bool is_giving = cm_network_is_giving_notice();
-    cm_engine_unlock();
-    return !is_giving;
-}
-
-static bool is_dismissed(void *unused) {
-    return (atomic_load_explicit(&dismissed, memory_order_relaxed) ||
-            cm_network_has_heard_goodbye()) &&
-           has_given_notice(unused);
-}
-
-static bool suspects_are_lost(void *unused) {
-    (void)unused;
-    bool all = true;
-    cm_engine_lock();
-    for (int32_t locale = 0; locale < cm_job.size; locale++) {
-        all &= locale == cm_job.here || job_has_lost(locale) ||
-               cm_job.members[locale].suspicion == SUSPICION_NONE;
-    }
-    cm_engine_unlock();
-    return all || cm_network_has_heard_goodbye();
-}
-
-static bool has_sent_all(void *unused) {
-    (void)unused;
-    cm_engine_lock();
-    const bool is_posting = cm_network_is_posting();
-    cm_engine_unlock();
-    return !is_posting;
-}
-
-void cm_patrol_await_survivors(uint64_t limit_ns) {
-    if (!cm_network_is_breakable()) {
-        cm_wait(&(const struct wait){.done = has_given_notice, .look_ns = MILLISECOND});
-        return;
-    }
-    cm_engine_lock();
-    state.leaving = true;
-    state.told_of_leaving = -1;
-    note_idle(cm_job.here, FOR_GOOD);
-    /* Only an alarmed locale says that it is stuck. All name the same suspect, so it spreads once.
-     */
-    if (state.alarmed_at == 0) {
-        suspect(next_survivor(0));
-    }
-    cm_engine_run();
-    cm_engine_unlock();
-    /* A suspect that lives was given up by one locale alone, which may be the one that dismissed
-     * us. It is then about to turn to the next survivor, and that must still be there. */
-    if (cm_wait(&(const struct wait){.done = is_dismissed, .limit_ns = limit_ns})) {
-        cm_wait(&(const struct wait){.done = suspects_are_lost, .limit_ns = GRACE_NS});
-        cm_wait(&(const struct wait){
-            .done = has_sent_all, .limit_ns = PATROL_NS, .look_ns = MILLISECOND});
-    }
-}
-
-static bool all_have_flushed(void *unused) {
-    (void)unused;
-    return atomic_load_explicit(&flushes_answered, memory_order_relaxed) +
-               atomic_load_explicit(&cm_job.lost_count, memory_order_relaxed) >=
-           cm_job.size - 1;
-}
-
-/* A locale that has been told leaves the telling to the sender, whose end of the job it awaits. */
-void cm_patrol_have_all_flush(void) {
-    cm_engine_lock();
-    for (int32_t distance = 1;
-         distance < cm_job.size && !atomic_load_explicit(&told_to_flush, memory_order_relaxed);
-         distance++) {
-        if (!job_has_lost(ahead(cm_job.here, distance))) {
-            notify(ahead(cm_job.here, distance), NOTICE_FLUSH, cm_job.here);
-        }
-    }
-    cm_engine_run();
-    cm_engine_unlock();
-    cm_wait(&(const struct wait){
-        .done = all_have_flushed, .needs_no_peer = true, .limit_ns = FLUSH_NS});
 }
