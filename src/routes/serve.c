@@ -43,11 +43,6 @@ static struct region *own_region(uint64_t global, size_t bytes) {
     return region != NULL && cm_region_check(region, global, bytes) == COMM_OK ? region : NULL;
 }
 
-static struct end end_in(struct region *region, uint64_t global) {
-    return (struct end){region->descriptor.on_gpu ? END_GPU : END_HOST, region->device,
-                        region->address + (global - region->window.start), region};
-}
-
 void cm_serve_count(int change) {
     atomic_fetch_add_explicit(&under_way, change, memory_order_release);
     cm_engine_note_event();

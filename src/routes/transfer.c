@@ -24,16 +24,33 @@ comm_status_t cm_end_of(const void *pointer, struct end *end) {
     return status;
 }
 
+comm_status_t cm_end_resolve(struct end *end, struct attaching *attaching, uint64_t global,
+                             size_t bytes) {
+    const comm_status_t status = cm_attach(attaching, global, bytes);
+    if (status != COMM_OK) {
+        return status;
+    }
+    end->region = attaching->region;
+    if (end->region->address != NULL) {
+        *end = end_in(end->region, global);
+    }
+    return COMM_OK;
+}
+
+void cm_ends_release(const struct attaching attaching[2]) {
+    for (size_t i = 0; i < 2; i++) {
+        if (attaching[i].region != NULL) {
+            attaching[i].region->pins--;
+        }
+    }
+}
+
 static struct transfer *transfer_of(struct task *task) {
     return CONTAINER_OF(task, struct transfer, operation.task);
 }
 
 static void finish(struct transfer *transfer) {
-    for (size_t i = 0; i < COUNT_OF(transfer->attaching); i++) {
-        if (transfer->attaching[i].region != NULL) {
-            transfer->attaching[i].region->pins--;
-        }
-    }
+    cm_ends_release(transfer->attaching);
     cm_operation_finish(&transfer->operation);
 }
 
@@ -219,22 +236,8 @@ static void run_route(struct transfer *transfer) {
 }
 
 static comm_status_t resolve_end(struct end *end, struct attaching *attaching, size_t bytes) {
-    if (end->kind != END_REMOTE || end->region != NULL) {
-        return COMM_OK;
-    }
-    const uint64_t global = (uintptr_t)end->address;
-    const comm_status_t status = cm_attach(attaching, global, bytes);
-    if (status != COMM_OK) {
-        return status;
-    }
-    struct region *const region = attaching->region;
-    end->region = region;
-    if (region->address != NULL) {
-        end->kind = region->descriptor.on_gpu ? END_GPU : END_HOST;
-        end->address = region->address + (global - region->window.start);
-        end->device = region->device;
-    }
-    return COMM_OK;
+    return end_is_resolved(end) ? COMM_OK
+                                : cm_end_resolve(end, attaching, (uintptr_t)end->address, bytes);
 }
 
 static void resolve(struct task *task) {

@@ -52,11 +52,28 @@ struct transfer {
     struct request forward;
 };
 
+/* The end for a global address in a region that is mapped here. */
+static inline struct end end_in(struct region *region, uint64_t global) {
+    return (struct end){region->descriptor.on_gpu ? END_GPU : END_HOST, region->device,
+                        region->address + (global - region->window.start), region};
+}
+
+static inline bool end_is_resolved(const struct end *end) {
+    return end->kind != END_REMOTE || end->region != NULL;
+}
+
 /* The end for a checked global pointer, which the transfer resolves. */
 struct end cm_end_global(uint64_t global);
 
 /* The end for any checked pointer. Called without the engine's lock. */
 comm_status_t cm_end_of(const void *pointer, struct end *end);
+
+/* Finds the region of an unresolved end that covers a global range, and returns as cm_attach does.
+ * The end stays remote unless that is mapped here. These two need the engine's lock. */
+comm_status_t cm_end_resolve(struct end *end, struct attaching *attaching, uint64_t global,
+                             size_t bytes);
+/* Unpins the regions that a copy's two ends have found. */
+void cm_ends_release(const struct attaching attaching[2]);
 
 /* Whether a network that takes GPU memory may be given this much of such an end now. Needs the
  * engine's lock. */

@@ -1,6 +1,7 @@
 #include "shape/shipment.h"
 
 #include "base/job.h"
+#include "routes/transfer.h"
 #include "shape/host.h"
 #include "shape/indices.h"
 #include "shape/wire.h"
@@ -20,11 +21,7 @@ static struct shipment *shipment_of(struct task *task) {
 
 static void finish(struct task *task) {
     struct shipment *const shipment = shipment_of(task);
-    for (size_t side = 0; side < SIDES; side++) {
-        if (shipment->attaching[side].region != NULL) {
-            shipment->attaching[side].region->pins--;
-        }
-    }
+    cm_ends_release(shipment->attaching);
     cm_operation_finish(&shipment->operation);
 }
 
@@ -198,23 +195,17 @@ static void run_route(struct shipment *shipment) {
 
 static comm_status_t resolve_end(struct shipment *shipment, enum side side) {
     struct end *const end = &shipment->ends[side];
-    if (end->kind != END_REMOTE || end->region != NULL) {
+    if (end_is_resolved(end)) {
         return COMM_OK;
     }
     struct span span;
     cm_shape_span(&shipment->shape, side, &span);
-    const comm_status_t status = cm_attach(&shipment->attaching[side], span.start, span.bytes);
-    if (status != COMM_OK) {
-        return status;
+    const comm_status_t status =
+        cm_end_resolve(end, &shipment->attaching[side], span.start, span.bytes);
+    if (end->kind != END_REMOTE) {
+        shipment->shape.origins[side] += (uintptr_t)end->address - span.start;
     }
-    struct region *const region = shipment->attaching[side].region;
-    end->region = region;
-    if (region->address != NULL) {
-        end->kind = region->descriptor.on_gpu ? END_GPU : END_HOST;
-        end->device = region->device;
-        shipment->shape.origins[side] += (uintptr_t)region->address - region->window.start;
-    }
-    return COMM_OK;
+    return status;
 }
 
 static void resolve(struct task *task) {
