@@ -16,14 +16,7 @@ static struct service_list unfunded = TAILQ_HEAD_INITIALIZER(unfunded);
 static size_t funded;
 
 struct region *cm_service_region(uint64_t offset, size_t bytes) {
-    struct region *const region =
-        cm_region_find(communication_address_make((uint64_t)cm_job.here, offset));
-    if (region == NULL) {
-        return NULL;
-    }
-    const uint64_t skip = offset - region->descriptor.offset;
-    const uint64_t limit = region->descriptor.bytes;
-    return skip < limit && bytes <= limit - skip ? region : NULL;
+    return cm_region_find_own(offset, bytes);
 }
 
 static struct batch_service *first_in_order(int32_t source) {

@@ -40,7 +40,7 @@ comm_status_t cm_regions_open(void) {
                              : EXPLAIN(COMM_ERR_MEMORY, "no memory for %d locales", cm_job.size);
 }
 
-static struct granule *find_granule(uint64_t locale, uint64_t offset) {
+static inline struct granule *find_granule(uint64_t locale, uint64_t offset) {
     struct directory *const directory =
         atomic_load_explicit(&by_locale[locale], memory_order_acquire);
     const uint64_t index = offset / GRANULE_BYTES;
@@ -131,10 +131,23 @@ void cm_region_unlist(struct region *region) {
     list_as(region, NULL);
 }
 
-struct region *cm_region_find(uint64_t global) {
-    struct granule *const granule =
-        find_granule(communication_address_locale(global), communication_address_offset(global));
+static inline struct region *find_listed(uint64_t locale, uint64_t offset) {
+    struct granule *const granule = find_granule(locale, offset);
     return granule != NULL ? atomic_load_explicit(&granule->listed, memory_order_acquire) : NULL;
+}
+
+struct region *cm_region_find(uint64_t global) {
+    return find_listed(communication_address_locale(global), communication_address_offset(global));
+}
+
+struct region *cm_region_find_own(uint64_t offset, size_t bytes) {
+    struct region *const region = find_listed((uint64_t)cm_job.here, offset);
+    if (region == NULL) {
+        return NULL;
+    }
+    const uint64_t skip = offset - region->descriptor.offset;
+    const uint64_t limit = region->descriptor.bytes;
+    return skip < limit && bytes <= limit - skip ? region : NULL;
 }
 
 void cm_region_visit_twins(uint64_t offset, void (*visit)(struct region *region)) {

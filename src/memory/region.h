@@ -99,6 +99,9 @@ uint64_t cm_regions_version(void);
 /* The region whose offsets include a global address of a valid locale, or NULL. Without the lock,
  * only its window may be read. */
 struct region *cm_region_find(uint64_t global);
+/* This locale's region whose memory holds a range that a peer names, or NULL. The offset is at most
+ * COMM_DETAIL_OFFSET_MASK. Even an empty range must start on one of the region's bytes. */
+struct region *cm_region_find_own(uint64_t offset, size_t bytes);
 /* Visits the peers' regions that start at an offset. */
 void cm_region_visit_twins(uint64_t offset, void (*visit)(struct region *region));
 

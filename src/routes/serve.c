@@ -39,8 +39,7 @@ static struct region *own_region(uint64_t global, size_t bytes) {
         communication_address_locale(global) != (uint64_t)cm_job.here) {
         return NULL;
     }
-    struct region *const region = cm_region_find(global);
-    return region != NULL && cm_region_check(region, global, bytes) == COMM_OK ? region : NULL;
+    return cm_region_find_own(communication_address_offset(global), bytes);
 }
 
 void cm_serve_count(int change) {
