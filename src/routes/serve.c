@@ -25,9 +25,11 @@ struct service {
 };
 
 struct forwarding {
-    struct transfer transfer;
     struct message_header request;
+    max_align_t copy[];
 };
+
+_Static_assert(offsetof(struct transfer, operation) == 0, "a forwarded copy starts with it");
 
 static atomic_int under_way;
 /* The copies for long fetches of peers' caches, which wait until those peers take them. */
@@ -142,12 +144,28 @@ static void handle_get(struct incoming *message) {
     }
 }
 
+void *cm_forwarding_make(const struct message_header *request, size_t bytes) {
+    struct forwarding *const forwarding = malloc(sizeof *forwarding + bytes);
+    if (forwarding == NULL) {
+        cm_network_reply(request, COMM_ERR_MEMORY, NULL, 0);
+        return NULL;
+    }
+    forwarding->request = *request;
+    return forwarding->copy;
+}
+
 static void forwarding_finished(struct operation *operation) {
-    struct forwarding *const forwarding =
-        CONTAINER_OF(operation, struct forwarding, transfer.operation);
+    struct forwarding *const forwarding = CONTAINER_OF(operation, struct forwarding, copy);
     cm_network_reply(&forwarding->request, cm_operation_result(operation), NULL, 0);
     free(forwarding);
     cm_serve_count(-1);
+}
+
+void cm_forwarding_start(struct operation *operation) {
+    operation->client = CLIENT_PEER;
+    operation->finished = forwarding_finished;
+    cm_serve_count(1);
+    cm_engine_schedule(&operation->task);
 }
 
 static void handle_forward(struct incoming *message) {
@@ -160,17 +178,11 @@ static void handle_forward(struct incoming *message) {
         cm_network_reply(request, COMM_ERR_BOUNDS, NULL, 0);
         return;
     }
-    struct forwarding *const forwarding = malloc(sizeof *forwarding);
-    if (forwarding == NULL) {
-        cm_network_reply(request, COMM_ERR_MEMORY, NULL, 0);
-        return;
+    struct transfer *const transfer = cm_forwarding_make(request, sizeof *transfer);
+    if (transfer != NULL) {
+        cm_transfer_prepare(transfer, cm_end_global(dst), cm_end_global(src), bytes);
+        cm_forwarding_start(&transfer->operation);
     }
-    forwarding->request = *request;
-    cm_transfer_prepare(&forwarding->transfer, cm_end_global(dst), cm_end_global(src), bytes);
-    forwarding->transfer.operation.client = CLIENT_PEER;
-    forwarding->transfer.operation.finished = forwarding_finished;
-    cm_serve_count(1);
-    cm_engine_schedule(&forwarding->transfer.operation.task);
 }
 
 void cm_serve_open(void) {

@@ -26,11 +26,13 @@ struct service {
     char eager_payload[];
 };
 
-struct forwarding {
+struct forwarded {
     struct shipment shipment;
-    struct message_header request;
     char indices[];
 };
+
+_Static_assert(offsetof(struct forwarded, shipment.operation) == 0,
+               "a forwarded copy starts with it");
 
 static bool is_put(const struct message_header *request) {
     return request->type == MESSAGE_SHAPE_PUT;
@@ -221,14 +223,6 @@ static void handle_put_or_get(struct incoming *message) {
     }
 }
 
-static void forwarding_finished(struct operation *operation) {
-    struct forwarding *const forwarding =
-        CONTAINER_OF(operation, struct forwarding, shipment.operation);
-    cm_network_reply(&forwarding->request, cm_operation_result(operation), NULL, 0);
-    free(forwarding);
-    cm_serve_count(-1);
-}
-
 static void handle_forward(struct incoming *message) {
     const struct message_header *const request = &message->header;
     const struct region *const region = admit(request);
@@ -242,21 +236,16 @@ static void handle_forward(struct incoming *message) {
         return;
     }
     const size_t index_bytes = shape_index_bytes(&shape);
-    struct forwarding *const forwarding = malloc(sizeof *forwarding + index_bytes);
-    if (forwarding == NULL) {
-        cm_network_reply(request, COMM_ERR_MEMORY, NULL, 0);
+    struct forwarded *const copy = cm_forwarding_make(request, sizeof *copy + index_bytes);
+    if (copy == NULL) {
         return;
     }
-    forwarding->request = *request;
-    memcpy(forwarding->indices, message->data, index_bytes);
+    memcpy(copy->indices, message->data, index_bytes);
     const struct end ends[SIDES] = {cm_end_global(shape.origins[SIDE_DST]),
                                     cm_end_global(shape.origins[SIDE_SRC])};
-    cm_shipment_prepare(&forwarding->shipment, &shape, ends,
-                        (struct end){.kind = END_HOST, .address = forwarding->indices});
-    forwarding->shipment.operation.client = CLIENT_PEER;
-    forwarding->shipment.operation.finished = forwarding_finished;
-    cm_serve_count(1);
-    cm_engine_schedule(&forwarding->shipment.operation.task);
+    cm_shipment_prepare(&copy->shipment, &shape, ends,
+                        (struct end){.kind = END_HOST, .address = copy->indices});
+    cm_forwarding_start(&copy->shipment.operation);
 }
 
 void cm_shapes_open(void) {
