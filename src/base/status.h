@@ -29,6 +29,16 @@ const char *cm_reason(void);
 /* Stores the reason and yields `status`. A macro, so that analysers see the value. */
 #define EXPLAIN(status, ...) (cm_set_reason(__VA_ARGS__), (status))
 
+/* Stores the bytes in `count` elements. More than `most` count as an overflow. */
+static inline comm_status_t check_length(size_t count, size_t size, size_t most, size_t *bytes) {
+    if (__builtin_mul_overflow(count, size, bytes) || *bytes > most) {
+        return EXPLAIN(COMM_ERR_ARGUMENT,
+                       "%zu elements of %zu bytes overflow; check for a negative count", count,
+                       size);
+    }
+    return COMM_OK;
+}
+
 /* Runs clean-up that may advance other operations on this thread, which have reasons of their own.
  */
 #define KEEPING_REASON(statement)                                                                  \

@@ -25,7 +25,7 @@ comm_status_t cm_copy_check(const void *dst, const void *src, size_t count, size
     if (status != COMM_OK) {
         return status;
     }
-    if (copy_length(count, size, bytes) != COMM_OK) {
+    if (check_length(count, size, PTRDIFF_MAX, bytes) != COMM_OK) {
         return COMM_ERR_ARGUMENT;
     }
     if (*bytes == 0) {

@@ -14,15 +14,6 @@ static inline bool copy_wants_cache(comm_flags_t flags) {
                                 : flags == 0 && cm_settings.cache == CACHE_ON;
 }
 
-static inline comm_status_t copy_length(size_t count, size_t size, size_t *bytes) {
-    if (__builtin_mul_overflow(count, size, bytes) || *bytes > PTRDIFF_MAX) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "%zu elements of %zu bytes overflow; check for a negative count", count,
-                       size);
-    }
-    return COMM_OK;
-}
-
 /* Checks that the library runs, and that the flags suit a copy. */
 static inline comm_status_t copy_check_flags(comm_flags_t flags) {
     if (job_check_running() != COMM_OK) {

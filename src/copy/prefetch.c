@@ -14,7 +14,7 @@ static comm_status_t prefetch(const void *src, size_t count, size_t size) {
     if (job_check_running() != COMM_OK) {
         return COMM_ERR_STATE;
     }
-    if (copy_length(count, size, &bytes) != COMM_OK) {
+    if (check_length(count, size, PTRDIFF_MAX, &bytes) != COMM_OK) {
         return COMM_ERR_ARGUMENT;
     }
     if (bytes == 0) {

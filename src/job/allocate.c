@@ -20,10 +20,8 @@ static comm_status_t make_request(size_t count, size_t size, comm_memory_t where
         return EXPLAIN(COMM_ERR_ARGUMENT, "%d is no kind of memory; use COMM_HOST or COMM_GPU",
                        where);
     }
-    if (__builtin_mul_overflow(count, size, &request->bytes)) {
-        return EXPLAIN(COMM_ERR_ARGUMENT,
-                       "%zu elements of %zu bytes overflow; check for a negative count", count,
-                       size);
+    if (check_length(count, size, SIZE_MAX, &request->bytes) != COMM_OK) {
+        return COMM_ERR_ARGUMENT;
     }
     if (request->bytes >= COMM_DETAIL_LOCAL_HALF) {
         return EXPLAIN(COMM_ERR_MEMORY,
