@@ -7,8 +7,9 @@
 /* Records this far ahead are prefetched, into the outer caches: those have room for more misses at
  * once, which saves a fifth of the time on a 64 MiB table. */
 #define PREFETCH_RECORDS 64
-/* What a porter applies at a time. */
-#define PART_RECORDS 512
+/* Porters take parts of a lane this long. */
+#define SHARED_RECORDS 8192
+#define PART_RECORDS 1024
 #define SAMPLES 32
 #define LINE_BYTES 64
 
@@ -66,18 +67,6 @@ static bool apply(const struct lane_records *lane, char *memory, uint64_t words)
     }
 }
 
-struct lane_records cm_lane_part(struct lane_records lane, size_t first, size_t count) {
-    lane.records += first * mode_record_bytes(lane.mode);
-    lane.count = count;
-    if (lane.destinations != NULL) {
-        lane.destinations += first;
-    }
-    if (lane.fetched != NULL) {
-        lane.fetched += first * communication_type_size(mode_type(lane.mode));
-    }
-    return lane;
-}
-
 struct application {
     const struct lane_records *lane;
     char *memory;
@@ -87,7 +76,14 @@ struct application {
 
 static void apply_part(void *context, size_t first, size_t count) {
     struct application *const whole = context;
-    const struct lane_records part = cm_lane_part(*whole->lane, first, count);
+    struct lane_records part = *whole->lane;
+    part.records += first * mode_record_bytes(part.mode);
+    part.count = count;
+    if (part.destinations != NULL) {
+        part.destinations += first;
+    } else if (part.fetched != NULL) {
+        part.fetched += first * communication_type_size(mode_type(part.mode));
+    }
     if (!apply(&part, whole->memory, whole->words)) {
         atomic_store_explicit(&whole->fell_outside, true, memory_order_relaxed);
     }

@@ -4,9 +4,6 @@
 
 #include "batch/wire.h"
 
-/* Porters share this many records or more. */
-#define SHARED_RECORDS 8192
-
 struct lane_records {
     uint32_t mode;
     uint64_t operand;
@@ -16,8 +13,6 @@ struct lane_records {
     char *fetched;
     const uintptr_t *destinations;
 };
-
-struct lane_records cm_lane_part(struct lane_records lane, size_t first, size_t count);
 
 /* Applies those whose index is below `words`, in any order, and returns whether that was all. The
  * mode is valid, and the memory aligned. */

@@ -72,28 +72,6 @@ static void lane_done(struct task *task) {
     cm_service_reply(service, service->operation.status, service->result_bytes);
 }
 
-/* The network is served between slices, so that the sender's next lane travels meanwhile. */
-static void apply_slice(struct task *task) {
-    struct batch_service *const service = CONTAINER_OF(task, struct batch_service, operation.task);
-    const struct message_header *const request = &service->message.header;
-    const uint32_t mode = mode_of(request);
-    const size_t count = request->payload_bytes / stride_of(mode);
-    const struct lane_records slice = cm_lane_part(
-        (struct lane_records){mode, request->arguments[2], service->payload, count,
-                              service->result_bytes > 0 ? service->results : NULL, NULL},
-        service->position, smaller(SHARED_RECORDS, count - service->position));
-    if (!cm_apply_lane(&slice, memory_of(service), words_of(service))) {
-        service->operation.status = COMM_ERR_BOUNDS;
-    }
-    service->position += slice.count;
-    if (service->position == count) {
-        lane_done(task);
-    } else {
-        cm_engine_note_event();
-        cm_engine_poll(task);
-    }
-}
-
 static void run_lane(struct batch_service *service) {
     const struct message_header *const request = &service->message.header;
     const uint32_t mode = mode_of(request);
@@ -115,8 +93,14 @@ static void run_lane(struct batch_service *service) {
         cm_write_words(memory_of(service), service->payload, request->payload_bytes);
         cm_service_reply(service, COMM_OK, 0);
     } else {
-        service->operation.task.run = apply_slice;
-        apply_slice(&service->operation.task);
+        const struct lane_records lane = {mode,
+                                          request->arguments[2],
+                                          service->payload,
+                                          request->payload_bytes / stride_of(mode),
+                                          service->results,
+                                          NULL};
+        const bool all = cm_apply_lane(&lane, memory_of(service), words_of(service));
+        cm_service_reply(service, all ? COMM_OK : COMM_ERR_BOUNDS, service->result_bytes);
     }
 }
 
