@@ -22,8 +22,8 @@
 #define PREFETCH_BYTES 1024
 /* What a longer copy writes would have left the fast caches before it is read. */
 #define CACHED_BYTES (16 * MIB)
-#define XEON_CACHED_BYTES (4 * MIB)
-_Static_assert(XEON_CACHED_BYTES >= SHARED_BYTES, "only shared copies are aligned to a line");
+
+_Static_assert(CACHED_BYTES >= SHARED_BYTES, "only shared copies are aligned to a line");
 
 /* Its last cache is little faster than memory. It prefetches within each page, so reading several
  * pages in turn keeps more misses in flight. */
@@ -94,14 +94,20 @@ static bool string_is_faster(size_t whole_bytes) {
            __builtin_cpu_supports("avx512vp2intersect");
 }
 
+/* The C library writes past them too, but only in a long copy that it sees whole. On a Xeon our
+ * loop beats it, and helps sooner where another core or the GPU has the other end in its cache. */
+static bool caches_are_slower(size_t bytes, size_t whole_bytes) {
+    const bool is_part = bytes <= whole_bytes / 2;
+    return is_xeon() ? whole_bytes >= (is_part ? SHARED_BYTES : CACHED_BYTES)
+                     : whole_bytes >= CACHED_BYTES && is_part;
+}
+
 static void copy_apart(char *dst, const char *src, size_t bytes, size_t whole_bytes) {
-    if (bytes == whole_bytes && lines_are_faster(bytes)) {
+    if (lines_are_faster(bytes)) {
         copy_lines(dst, src, bytes);
     } else if (string_is_faster(whole_bytes)) {
         __asm__ volatile("rep movsb" : "+D"(dst), "+S"(src), "+c"(bytes) : : "memory");
-    } else if (is_xeon() ? whole_bytes >= XEON_CACHED_BYTES
-                         : whole_bytes >= CACHED_BYTES && bytes < CACHED_BYTES / 2) {
-        /* The C library does so too, but only for a long copy that it sees whole. */
+    } else if (caches_are_slower(bytes, whole_bytes)) {
         copy_past_caches(dst, src, bytes);
     } else {
         memcpy(dst, src, bytes);
