@@ -421,6 +421,25 @@ START_TEST(a_missing_member_ends_in_a_timeout) {
 }
 END_TEST
 
+START_TEST(a_workspace_that_a_member_may_still_use_is_kept) {
+    comm_team_t both = COMM_TEAM_NONE;
+    tile_workspace team;
+    REQUIRE_OK(comm_team_split(COMM_TEAM_ALL, 0, 0, &both));
+    REQUIRE_OK(create_tile_workspace(&team, both, SMALL_BYTES, 1));
+    char *const memory = team.memory;
+    auto *const over = static_cast<uint64_t *>(job_allocate(sizeof(uint64_t), COMM_HOST));
+    if (team.rank == 0) {
+        EXPECT_ERROR(destroy_tile_workspace(&team), COMM_ERR_TIMEOUT);
+        ck_assert_ptr_null(team.memory);
+        job_signal(over, 1, 1);
+    } else {
+        system_await(over, 1);
+    }
+    REQUIRE_OK(comm_free(over));
+    REQUIRE_OK(comm_free(memory));
+}
+END_TEST
+
 } // namespace
 
 void suite_refusals() {
@@ -440,4 +459,5 @@ void suite_failed_adds() {
 
 void suite_timeouts() {
     harness_run_together(a_missing_member_ends_in_a_timeout);
+    harness_run_together(a_workspace_that_a_member_may_still_use_is_kept);
 }

@@ -79,6 +79,14 @@ inline comm_status_t refuse_on_host(const char *reason, call_site caller) {
     return COMM_ERR_ARGUMENT;
 }
 
+/* Gives every member the worst of their statuses. Unlike a barrier, it returns no failure of
+ * earlier calls. */
+inline comm_status_t meet(comm_team_t team, comm_status_t own, call_site caller) {
+    const comm_status_t status = communication_all_reduce(team, &own, &own, 1, COMM_TYPE_INT64,
+                                                          COMM_MIN, 0, caller.file, caller.line);
+    return status != COMM_OK ? status : own;
+}
+
 /* Collective. Tells this member's kernels where the others are, and maps those on its node. */
 inline comm_status_t introduce(const tile_workspace &made, call_site caller) {
     const auto count = static_cast<size_t>(made.size);
@@ -97,9 +105,19 @@ inline comm_status_t introduce(const tile_workspace &made, call_site caller) {
     }
     status = comm_copy_bytes(made.memory + sizeof(workspace_head), members.data(),
                              count * sizeof own, 0);
-    comm_status_t worst = COMM_OK;
-    status = comm_all_reduce(made.team, &worst, &status, 1, COMM_MIN, 0);
-    return status != COMM_OK ? status : worst;
+    return meet(made.team, status, caller);
+}
+
+/* Collective. A member that never came may still write to the memory, which is then kept. The
+ * neighbours' unmapping waits for their kernels, so none goes on until all have freed. */
+inline comm_status_t give_back(const tile_workspace &made, call_site caller) {
+    const comm_status_t met = meet(made.team, COMM_OK, caller);
+    if (met != COMM_OK) {
+        return met;
+    }
+    const comm_status_t freed = communication_free(made.memory, caller.file, caller.line);
+    const comm_status_t parted = meet(made.team, COMM_OK, caller);
+    return freed != COMM_OK ? freed : parted;
 }
 
 } // namespace tiling
@@ -121,7 +139,8 @@ inline comm_status_t create_tile_workspace(tile_workspace *out, comm_team_t team
     const uint64_t wish = is_valid ? uint64_t{tiles_at_once} << 32 | tile_bytes : 0;
     /* The largest wish, and the complement of the smallest. */
     uint64_t extremes[] = {wish, ~wish};
-    comm_status_t status = comm_all_reduce(team, extremes, extremes, 2, COMM_MAX, 0);
+    comm_status_t status = communication_all_reduce(team, extremes, extremes, 2, COMM_TYPE_UINT64,
+                                                    COMM_MAX, 0, caller.file, caller.line);
     if (status != COMM_OK) {
         return status;
     }
@@ -143,8 +162,8 @@ inline comm_status_t create_tile_workspace(tile_workspace *out, comm_team_t team
     status = tiling::introduce(made, caller);
     if (status == COMM_OK) {
         *out = made;
-    } else if (made.memory) {
-        (void)communication_free(made.memory, caller.file, caller.line);
+    } else {
+        (void)tiling::give_back(made, caller);
     }
     return status;
 }
@@ -156,10 +175,10 @@ inline comm_status_t destroy_tile_workspace(tile_workspace *workspace,
     if (!workspace || !workspace->memory) {
         return tiling::refuse_on_host("there is no tile workspace to destroy", caller);
     }
-    const comm_status_t met = communication_barrier(workspace->team, caller.file, caller.line);
-    const comm_status_t freed = communication_free(workspace->memory, caller.file, caller.line);
+    const comm_status_t fenced = communication_fence(caller.file, caller.line);
+    const comm_status_t freed = tiling::give_back(*workspace, caller);
     *workspace = {};
-    return met != COMM_OK ? met : freed;
+    return freed != COMM_OK ? freed : fenced;
 }
 
 /* The bytes of elements that this member's ended kernels have put to, added to or got from others,
