@@ -69,6 +69,11 @@ int main(int argc, char **argv) {
         greet_partner(1);
         return way == "implied" ? MPI_Barrier(MPI_COMM_WORLD) : MPI_Finalize();
     }
+    if (way == "ends-in-handler") {
+        REQUIRE(atexit([] { rocshmem_finalize(); }) == 0, "no handler");
+        rocshmem_init();
+        return MPI_Barrier(MPI_COMM_WORLD);
+    }
     if (way == "asks-first") {
         const int pe = rocshmem_my_pe();
         REQUIRE(pe == world_rank() && rocshmem_n_pes() == 4, "PE %d is not the world's", pe);

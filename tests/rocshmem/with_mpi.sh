@@ -11,6 +11,7 @@ passes COMM_ON_ERROR=abort node:4 asks-first
 passes node:4 attributes
 passes node:2 implied
 passes node:2 implied-and-ended
+passes node:2 ends-in-handler
 passes node:2 id
 ends_with failure 'rocshmem_init_attr: asked to be PE . of 2, but this is process . of 3' node:3 id
 ends_with failure '' node:2 gives-up

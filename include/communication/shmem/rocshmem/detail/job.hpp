@@ -10,13 +10,6 @@
 namespace rocshmem {
 namespace detail {
 
-struct membership {
-    bool is_running;
-    /* Programs ask for it after finalize too. */
-    place where;
-    comm_team_t host_world;
-};
-
 /* One for the whole process, however its parts hide their symbols. */
 __attribute__((visibility("default"))) inline membership &own() {
     static membership one;
@@ -37,7 +30,7 @@ inline bool has_joined() {
 }
 
 inline void take_place(const char *call) {
-    own() = {true, {comm_here(), comm_num_locales()}, COMM_TEAM_NONE};
+    own() = {true, {comm_here(), comm_num_locales()}, COMM_TEAM_NONE, nullptr};
     require(comm_team_split(COMM_TEAM_ALL, 0, 0, &own().host_world), call);
 }
 
@@ -51,7 +44,7 @@ inline void join_launcher(const char *call) {
 /* Programs ask before init, to choose a GPU. MPI answers without settling who is in the job. */
 inline place own_place(const char *call) {
 #ifdef MPI_VERSION
-    if (!has_joined() && mpi::start(&own().is_running)) {
+    if (!has_joined() && mpi::start(own())) {
         return mpi::place_in(nullptr);
     }
 #endif
@@ -65,7 +58,7 @@ inline comm_team_t host_team(rocshmem_team_t team) {
 
 inline void start(const char *call) {
 #ifdef MPI_VERSION
-    mpi::start(&own().is_running);
+    mpi::start(own());
 #endif
     join_launcher(call);
     require(comm_attach_gpu(), call);
@@ -74,7 +67,7 @@ inline void start(const char *call) {
 /* `comm` points to an MPI_Comm. */
 inline void start_in(void *comm, const char *call) {
 #ifdef MPI_VERSION
-    if (mpi::start(&own().is_running)) {
+    if (mpi::start(own())) {
         const place where = mpi::place_in(comm);
         require(comm_init_with(where.my_pe, where.n_pes, mpi::exchange, comm), call);
         if (own().is_running) {
@@ -110,9 +103,7 @@ inline void *allocate(size_t bytes, const char *call) {
 
 #ifdef MPI_VERSION
 inline void start(MPI_Comm comm, const char *call) {
-    /* A strong reference, without which the linker might drop MPI from a program that needs it. */
-    int initialized = 0;
-    MPI_Initialized(&initialized);
+    mpi::insist();
     start_in(static_cast<void *>(&comm), call);
 }
 #endif
@@ -151,6 +142,9 @@ ROCSHMEM_DETAIL_HOST void rocshmem_finalize() {
     if (detail::own().is_running) {
         detail::own().is_running = false;
         detail::require(comm_finalize(), call);
+        if (detail::own().after_finalize != nullptr) {
+            detail::own().after_finalize();
+        }
     }
 }
 

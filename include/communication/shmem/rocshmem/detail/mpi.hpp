@@ -6,6 +6,7 @@
 #include "common.hpp"
 
 #include <cstdlib>
+#include <dlfcn.h>
 
 /* Its handles are the addresses of these. */
 #ifdef OPEN_MPI
@@ -19,6 +20,15 @@ namespace detail {
 struct place {
     int my_pe;
     int n_pes;
+};
+
+struct membership {
+    bool is_running;
+    /* Programs ask for it after finalize too. */
+    place where;
+    comm_team_t host_world;
+    /* Set if exit has begun, for a destructor or a handler that finalizes. */
+    void (*after_finalize)();
 };
 
 namespace mpi {
@@ -38,28 +48,55 @@ ROCSHMEM_DETAIL_WEAK(Allgather, const void *, int, MPI_Datatype, void *, int, MP
                      MPI_Comm)
 #undef ROCSHMEM_DETAIL_WEAK
 
+/* A weak reference takes nothing from a static library, so any of them may be missing. */
+inline bool is_linked() {
+    return weak_Initialized != nullptr && weak_Finalized != nullptr && weak_Finalize != nullptr &&
+           weak_Comm_rank != nullptr && weak_Comm_size != nullptr && weak_Allgather != nullptr;
+}
+
+/* Its caller makes the linker bring them all. */
+inline void insist() {
+    const auto use = [](auto function) { __asm__ volatile("" : : "r"(function)); };
+    use(MPI_Init_thread), use(MPI_Initialized), use(MPI_Finalize), use(MPI_Finalized);
+    use(MPI_Comm_rank), use(MPI_Comm_size), use(MPI_Allgather);
+}
+
 inline bool has_reached(int (*stage)(int *)) {
     int reached = 0;
-    return stage != nullptr && stage(&reached) == MPI_SUCCESS && reached != 0;
+    return stage(&reached) == MPI_SUCCESS && reached != 0;
 }
 
 inline bool is_running() {
-    return has_reached(weak_Initialized) && !has_reached(weak_Finalized);
+    return is_linked() && has_reached(weak_Initialized) && !has_reached(weak_Finalized);
 }
 
-/* A PE that fails must not wait for the others, which may be waiting for it. */
-inline void stop_at_exit(int status, void *job_is_running) {
-    if (status == 0 && !*static_cast<const bool *>(job_is_running) && is_running()) {
+inline void stop() {
+    if (is_running()) {
         weak_Finalize();
     }
 }
 
+/* A PE that fails must not wait for the others, which may be waiting for it. */
+inline void stop_at_exit(int status, void *context) {
+    membership &job = *static_cast<membership *>(context);
+    if (status == 0 && job.is_running) {
+        job.after_finalize = stop;
+    } else if (status == 0) {
+        stop();
+    }
+}
+
 /* Starts MPI if the program links it and has not. Says whether it runs. */
-inline bool start(bool *job_is_running) {
+inline bool start(membership &job) {
     int provided = 0;
-    if (weak_Init_thread != nullptr && !has_reached(weak_Initialized) &&
+    if (is_linked() && weak_Init_thread != nullptr && !has_reached(weak_Initialized) &&
         weak_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided) == MPI_SUCCESS) {
-        (void)on_exit(stop_at_exit, job_is_running);
+        /* The handler cannot be taken back, so a plugin that holds it must stay loaded. */
+        Dl_info holder = {};
+        if (dladdr(reinterpret_cast<void *>(stop_at_exit), &holder) != 0) {
+            (void)dlopen(holder.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+        }
+        (void)on_exit(stop_at_exit, &job);
     }
     return is_running();
 }
