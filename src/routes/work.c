@@ -87,6 +87,8 @@ static void poll_queue(struct task *step) {
             return;
         }
         ask_queue(work, false);
+    } else if (work->asking) {
+        end_if_stalled(work);
     }
     if (work->ended) {
         leave_queue(work, work->error);
