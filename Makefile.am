@@ -40,7 +40,8 @@ src_libinternal_la_LIBADD = $(UCX_LIBS) $(PMIX_LIBS) $(SYSTEM_LIBS)
 lib_LTLIBRARIES += libcommunication.la
 libcommunication_la_SOURCES =
 libcommunication_la_LIBADD = src/libinternal.la
-libcommunication_la_LDFLAGS = -version-info 0:0:0
+# Its threads may outlast a program's dlclose.
+libcommunication_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
 EXTRA_libcommunication_la_DEPENDENCIES = src/communication.map
 EXTRA_DIST += src/communication.map
 if HAVE_VERSION_SCRIPT

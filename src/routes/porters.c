@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/spawn.h"
 #include "base/status.h"
+#include "base/ulimits.h"
 #include "base/util.h"
 
 /* Bridges the gap between the pieces of a pipeline. */
@@ -90,10 +91,16 @@ static size_t porters_wanted(void) {
                : smaller(USUAL_THREADS + 1, larger((uint64_t)cm_job.cores, 2)) - 2;
 }
 
+static bool start_porter(pthread_t *thread) {
+    const struct room room = {.bytes = SPARE_ADDRESS_BYTES, .threads = 1};
+    return cm_ulimits_require(room, "sharing a copy") == COMM_OK &&
+           cm_spawn(thread, serve, NULL) == COMM_OK;
+}
+
 /* Chores need no porter, so a thread that cannot start is no error. */
 static void hire(void) {
     while (hired < porters_wanted() && is_hiring) {
-        KEEPING_REASON(is_hiring = cm_spawn(&threads[hired], serve, NULL) == COMM_OK);
+        KEEPING_REASON(is_hiring = start_porter(&threads[hired]));
         hired += is_hiring;
     }
 }
@@ -126,6 +133,9 @@ void cm_porters_share(const struct chore *chore) {
         chore->run(chore->context, 0, chore->length);
         return;
     }
+    /* Porters may be reading the chore from this thread's stack. */
+    int cancellable = PTHREAD_CANCEL_ENABLE;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     hire();
     if (hired == 0 || clock_ns() < resting_until) {
         chore->run(chore->context, 0, chore->length);
@@ -138,6 +148,7 @@ void cm_porters_share(const struct chore *chore) {
         await_porters();
     }
     pthread_mutex_unlock(&turn);
+    pthread_setcancelstate(cancellable, NULL);
 }
 
 void cm_porters_stop(void) {

@@ -12,8 +12,9 @@
 
 #define LONGEST (17 * MIB)
 #define MARGIN (8 * KIB)
-#define WORDS MIB
-#define OPERATIONS (WORDS / 4)
+/* Enough for a neighbour's atomics to go into lanes. */
+#define WORDS (4 * MIB)
+#define OPERATIONS (WORDS / 16)
 
 static const size_t LENGTHS[] = {4 * MIB - 1, 4 * MIB, 5 * MIB + 33333, LONGEST};
 
