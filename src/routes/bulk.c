@@ -10,8 +10,11 @@
 
 /* From here a copy takes several times as long as waking the porters. */
 #define SHARED_BYTES (4 * MIB)
-/* What a porter copies at a time. */
+/* A porter copies a multiple of the first at a time. Short parts end together, and long ones suit
+ * the string instruction. */
 #define PART_BYTES (32 * KIB)
+#define LONGEST_PART_BYTES (512 * KIB)
+#define PARTS 64
 #define LINE_BYTES 64
 
 #ifdef __x86_64__
@@ -21,9 +24,10 @@
 #define PAGES_IN_TURN 8
 #define PREFETCH_BYTES 1024
 /* What a longer copy writes would have left the fast caches before it is read. */
-#define CACHED_BYTES (16 * MIB)
+#define CACHED_BYTES (64 * MIB)
+#define XEON_CACHED_BYTES (16 * MIB)
 
-_Static_assert(CACHED_BYTES >= SHARED_BYTES, "only shared copies are aligned to a line");
+_Static_assert(XEON_CACHED_BYTES >= SHARED_BYTES, "only shared copies are aligned to a line");
 
 /* Its last cache is little faster than memory. It prefetches within each page, so reading several
  * pages in turn keeps more misses in flight. */
@@ -98,17 +102,17 @@ static bool string_is_faster(size_t whole_bytes) {
  * loop beats it, and helps sooner where another core or the GPU has the other end in its cache. */
 static bool caches_are_slower(size_t bytes, size_t whole_bytes) {
     const bool is_part = bytes <= whole_bytes / 2;
-    return is_xeon() ? whole_bytes >= (is_part ? SHARED_BYTES : CACHED_BYTES)
+    return is_xeon() ? whole_bytes >= (is_part ? SHARED_BYTES : XEON_CACHED_BYTES)
                      : whole_bytes >= CACHED_BYTES && is_part;
 }
 
 static void copy_apart(char *dst, const char *src, size_t bytes, size_t whole_bytes) {
     if (lines_are_faster(bytes)) {
         copy_lines(dst, src, bytes);
-    } else if (string_is_faster(whole_bytes)) {
-        __asm__ volatile("rep movsb" : "+D"(dst), "+S"(src), "+c"(bytes) : : "memory");
     } else if (caches_are_slower(bytes, whole_bytes)) {
         copy_past_caches(dst, src, bytes);
+    } else if (string_is_faster(whole_bytes)) {
+        __asm__ volatile("rep movsb" : "+D"(dst), "+S"(src), "+c"(bytes) : : "memory");
     } else {
         memcpy(dst, src, bytes);
     }
@@ -139,7 +143,8 @@ void cm_bulk_copy(char *dst, const char *src, size_t bytes, size_t whole_bytes) 
     const size_t head = smaller(bytes, -(uintptr_t)dst % LINE_BYTES);
     memcpy(dst, src, head);
     struct load load = {dst + head, src + head, whole_bytes};
-    cm_porters_share(&(const struct chore){copy_part, &load, bytes - head, PART_BYTES});
+    const size_t step = smaller(round_up(bytes / PARTS + 1, PART_BYTES), LONGEST_PART_BYTES);
+    cm_porters_share(&(const struct chore){copy_part, &load, bytes - head, step});
 }
 
 void communication_move_v1(void *dst, const void *src, size_t bytes) {

@@ -10,13 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST (17 * MIB)
+#define LONGEST (65 * MIB)
 #define MARGIN (8 * KIB)
 /* Enough for a neighbour's atomics to go into lanes. */
 #define WORDS (4 * MIB)
 #define OPERATIONS (WORDS / 16)
 
-static const size_t LENGTHS[] = {4 * MIB - 1, 4 * MIB, 5 * MIB + 33333, LONGEST};
+static const size_t LENGTHS[] = {4 * MIB - 1, 4 * MIB, 5 * MIB + 33333, 17 * MIB, LONGEST};
 
 static void finish_with_porters(void) {
     const long expected = system_number("TEST_PORTERS", 0);
