@@ -16,7 +16,12 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <ucp/api/ucp.h>
+
+/* Later releases have changed this parser, and its header is no longer ISO C. */
+#define HAS_OLD_PARSER (UCP_API_MAJOR == 1 && UCP_API_MINOR < 14)
+#if HAS_OLD_PARSER
 #include <ucs/config/parser.h>
+#endif
 
 #define MESSAGE_ID 0
 
@@ -191,11 +196,10 @@ static comm_status_t open_context(void) {
     return status_of(result, "start; check UCX_TLS and UCX_NET_DEVICES");
 }
 
-/* By the environment or a ucx.conf. Only releases before 1.14 need to know, and later ones have
- * changed the parser's arguments. */
+/* By the environment or a ucx.conf. Only releases before 1.14 need to know. */
 static bool tcp_segments_are_set(void) {
     size_t bytes[2] = {0};
-#if UCP_API_MAJOR == 1 && UCP_API_MINOR < 14
+#if HAS_OLD_PARSER
     ucs_config_field_t fields[] = {
         {"TX_SEG_SIZE", "0", "", 0, UCS_CONFIG_TYPE_MEMUNITS},
         {"RX_SEG_SIZE", "0", "", sizeof *bytes, UCS_CONFIG_TYPE_MEMUNITS},
