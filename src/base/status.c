@@ -95,9 +95,12 @@ static void compose(char line[LINE_BYTES], struct site site, comm_status_t statu
 }
 
 static void print(struct site site, comm_status_t status, const char *text) {
-    char line[LINE_BYTES];
+    char line[LINE_BYTES + 1];
     compose(line, site, status, text);
-    (void)fprintf(stderr, "%s\n", line);
+    /* From glibc 2.37 fprintf writes 128 bytes at a time, between which other locales' lines come.
+     */
+    memcpy(line + strlen(line), "\n", sizeof "\n");
+    (void)fputs(line, stderr);
 }
 
 void cm_flush_streams(void) {

@@ -11,7 +11,10 @@ void cm_shmem_complain(const char *call, const char *cause) {
     if (cm_shmem.my_pe >= 0) {
         (void)snprintf(who, sizeof who, "PE %d: ", cm_shmem.my_pe);
     }
-    (void)fprintf(stderr, "communication: %s%s: %s\n", who, call, cause);
+    /* In one write, or PEs' lines could mix. */
+    char line[1024];
+    (void)snprintf(line, sizeof line, "communication: %s%.100s: %.800s\n", who, call, cause);
+    (void)fputs(line, stderr);
 }
 
 void cm_shmem_fail(const char *call, const char *format, ...) {

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 struct setting {
     const char *name;
@@ -75,6 +77,28 @@ START_TEST(bad_values_are_refused_by_name) {
 }
 END_TEST
 
+static int expect_one_write(void *unused) {
+    (void)unused;
+    int ends[2];
+    char first[4096] = "";
+    REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0, "no socket");
+    const int real = dup(STDERR_FILENO);
+    dup2(ends[0], STDERR_FILENO);
+    const comm_status_t status = comm_init();
+    dup2(real, STDERR_FILENO);
+    const ssize_t bytes = recv(ends[1], first, sizeof first - 1, MSG_DONTWAIT);
+    REQUIRE(status == COMM_ERR_ARGUMENT && bytes > 128 && first[bytes - 1] == '\n',
+            "the first write is: %s", first);
+    return EXIT_SUCCESS;
+}
+
+/* Otherwise a launcher would mix the lines of several locales. */
+START_TEST(a_long_message_is_one_write) {
+    struct setting setting = {"COMM_TIMEOUT", "as long as it takes"};
+    try_each(expect_one_write, &setting, 1);
+}
+END_TEST
+
 /* The value of each misspelt variable is the name that was meant. */
 static int expect_suggestion(void *argument) {
     const struct setting *setting = argument;
@@ -136,6 +160,7 @@ END_TEST
 int main(int argc, char **argv) {
     const TTest *const tests[] = {good_values_are_accepted,
                                   bad_values_are_refused_by_name,
+                                  a_long_message_is_one_write,
                                   unknown_names_get_the_nearest_one,
                                   a_bad_value_on_one_locale_fails_all,
                                   shared_memory_off_keeps_nodes_and_teams,

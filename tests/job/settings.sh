@@ -6,6 +6,7 @@
 use_program tests/job/settings
 passes alone good_values_are_accepted
 passes alone bad_values_are_refused_by_name
+passes alone a_long_message_is_one_write
 passes alone unknown_names_get_the_nearest_one
 passes COMM_ON_ERROR=Quiet alone quiet_errors_are_only_returned
 passes node:3 a_bad_value_on_one_locale_fails_all

@@ -74,8 +74,11 @@ inline tile_workspace lay_out(comm_team_t team, int rank, int size, size_t tile_
 }
 
 inline comm_status_t refuse_on_host(const char *reason, call_site caller) {
-    fprintf(stderr, "communication: locale %d: %s:%d: %s\n", comm_here(), caller.file, caller.line,
-            reason);
+    /* In one write, or members' lines could mix. */
+    char line[1024];
+    (void)snprintf(line, sizeof line, "communication: locale %d: %.700s:%d: %.200s\n", comm_here(),
+                   caller.file, caller.line, reason);
+    (void)fputs(line, stderr);
     return COMM_ERR_ARGUMENT;
 }
 

@@ -17,7 +17,10 @@ __attribute__((visibility("default"))) inline membership &own() {
 }
 
 inline void complain(const char *cause, const char *call) {
-    (void)fprintf(stderr, "communication: %s: %s\n", call, cause);
+    /* In one write, or PEs' lines could mix. */
+    char line[1024];
+    (void)snprintf(line, sizeof line, "communication: %.100s: %.800s\n", call, cause);
+    (void)fputs(line, stderr);
 }
 
 inline void fail(const char *cause, const char *call) {
