@@ -14,7 +14,9 @@ void output_error(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "%s: %s\n", program_name, message);
+    char line[2 * sizeof message];
+    snprintf(line, sizeof line, "%.100s: %s\n", program_name, message);
+    fputs(line, stderr);
 }
 
 void output_option_error(int result, char *const argv[]) {
