@@ -80,7 +80,8 @@ static void ask_queue(struct work *work, bool unlocks) {
 static void poll_queue(struct task *step) {
     struct work *const work = work_of(step);
     if (!work->asking && !work->ended) {
-        if (cm_work_is_hazardous(work->device)) {
+        /* A launch can hold up the query before its kernel has been heard of. */
+        if (cm_gpu_is_guarded()) {
             /* With the step queued meanwhile, no thread takes the engine for idle and sleeps. */
             cm_engine_poll(step);
             ask_queue(work, true);

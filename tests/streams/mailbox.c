@@ -13,7 +13,6 @@
 #include "base/deputy.h"
 #include "completion/engine.h"
 #include "gpu/devices.h"
-#include "routes/mailbox.h"
 
 #include <stdlib.h>
 
@@ -70,19 +69,13 @@ static void block_query(void) {
     system_await(&query_released, 1);
 }
 
-static void count_gates(int change) {
-    cm_engine_lock();
-    cm_mailbox_count_gates(change);
-    cm_engine_unlock();
-}
-
-/* No helper has been launched yet, so only the progress thread makes queries. */
+/* No helper has been launched yet, so only the progress thread makes queries. No kernel has been
+ * heard of either, as when its launch is what holds up the query. */
 START_TEST(a_query_that_blocks_leaves_the_engine_free) {
     unsigned char *const data = test_gpu_pinned_malloc(KIB);
     pattern_fill(data, KIB, 10);
     test_gpu_hold_library(true);
     const comm_status_t copy = comm_copy(arena, data, KIB, COMM_NONBLOCKING);
-    count_gates(1);
     test_gpu_before_queries(block_query);
     system_await(&query_blocked, 1);
     ck_assert_int_eq(comm_test(copy), copy);
@@ -92,7 +85,6 @@ START_TEST(a_query_that_blocks_leaves_the_engine_free) {
     __atomic_store_n(&query_released, 1, __ATOMIC_RELEASE);
     test_gpu_hold_library(false);
     REQUIRE_OK(comm_wait(copy));
-    count_gates(-1);
     EXPECT_BUFFER(arena, KIB, 10, COMM_GPU);
     test_gpu_pinned_free(data);
 }
