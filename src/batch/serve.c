@@ -1,7 +1,6 @@
 #include "batch/serve.h"
 
 #include "base/budget.h"
-#include "base/job.h"
 #include "base/reserve.h"
 #include "batch/service.h"
 #include "routes/serve.h"
@@ -14,10 +13,6 @@ TAILQ_HEAD(service_list, batch_service);
 static struct service_list in_order = TAILQ_HEAD_INITIALIZER(in_order);
 static struct service_list unfunded = TAILQ_HEAD_INITIALIZER(unfunded);
 static size_t funded;
-
-struct region *cm_service_region(uint64_t offset, size_t bytes) {
-    return cm_region_find_own(offset, bytes);
-}
 
 static struct batch_service *first_in_order(int32_t source) {
     struct batch_service *service = NULL;

@@ -53,7 +53,7 @@ static bool decode(struct batch_service *service, struct move *move) {
     service->position += 8 + values * bytes;
     service->result_position += fetches ? 1 + bytes : 0;
 
-    struct region *const region = cm_service_region(entry.offset, bytes);
+    struct region *const region = cm_region_find_own(entry.offset, bytes);
     if (region == NULL) {
         return refuse(service, COMM_ERR_BOUNDS, entry.offset);
     }
@@ -107,7 +107,7 @@ static void prefetch_next(struct batch_service *service) {
         return;
     }
     const struct entry entry = entry_read(service->payload + service->prefetched);
-    const struct region *const region = cm_service_region(entry.offset, 1);
+    const struct region *const region = cm_region_find_own(entry.offset, 1);
     if (region != NULL) {
         __builtin_prefetch(address_in(region, entry.offset));
     }
@@ -171,7 +171,7 @@ static void relay_finished(struct operation *operation) {
 }
 
 static bool own_place(struct batch *batch, uint64_t global, size_t bytes, struct place *place) {
-    struct region *const region = cm_service_region(communication_address_offset(global), bytes);
+    struct region *const region = cm_region_find_own(communication_address_offset(global), bytes);
     if (region == NULL || !cm_execution_pin(&batch->execution, region)) {
         return false;
     }

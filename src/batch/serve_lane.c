@@ -78,8 +78,8 @@ static void run_lane(struct batch_service *service) {
     const size_t size = communication_type_size(mode_type(mode));
     const bool consecutive = (mode & MODE_CONSECUTIVE) != 0;
     struct region *const region =
-        cm_service_region(communication_address_offset(request->arguments[1]),
-                          consecutive ? request->payload_bytes : size);
+        cm_region_find_own(communication_address_offset(request->arguments[1]),
+                           consecutive ? request->payload_bytes : size);
     service->region = region;
     if (region == NULL || (uintptr_t)memory_of(service) % size != 0) {
         cm_service_reply(service, COMM_ERR_BOUNDS, 0);

@@ -40,9 +40,6 @@ void cm_service_refuse(const struct message_header *request, comm_status_t statu
 /* Sends a status, or with COMM_OK the first `bytes` of the results, and ends the service. */
 void cm_service_reply(struct batch_service *service, comm_status_t status, size_t bytes);
 
-/* This locale's region for a range of its offsets, or NULL. */
-struct region *cm_service_region(uint64_t offset, size_t bytes);
-
 /* The handlers. */
 void cm_serve_batch(struct incoming *message);
 void cm_serve_relay(struct incoming *message);
