@@ -11,8 +11,8 @@ expect 0 '^$' "${compile[@]}" -fsyntax-only -I"$top_srcdir/include" -include com
     -include communication/detail/device/layout.h -x c "$stored"
 
 if [[ ! -e $shared ]]; then
-    echo "skipped: the shared library is not part of this build"
-    exit $((faults > 0 ? 1 : 77))
+    skip "the shared library is not part of this build"
+    finish
 fi
 diff <(sed -nE 's/^[^(]*\b(communication_[a-z0-9_]+)[(;].*/\1/p' "$stored" | sort) \
     <(nm --dynamic --defined-only --without-symbol-versions --just-symbols "$shared" |

@@ -5,12 +5,27 @@ export LC_ALL=C
 : "${top_srcdir:?is set by make check}" "${top_builddir:?is set by make check}"
 
 faults=0
+skipped=0
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 fault() {
     echo "FAULT: $*"
     faults=$((faults + 1))
+}
+
+# skip REASON: a part cannot run here, so the test cannot pass. It can still fail.
+skip() {
+    echo "skipped: $*"
+    skipped=1
+}
+
+# have PROGRAM: whether it is installed. If not, that is a skip.
+have() {
+    if ! command -v "$1" >/dev/null; then
+        skip "there is no $1"
+        return 1
+    fi
 }
 
 # expect STATUS PATTERN COMMAND...
@@ -25,5 +40,5 @@ expect() {
 }
 
 finish() {
-    exit $((faults > 0))
+    exit $((faults > 0 ? 1 : skipped ? 77 : 0))
 }

@@ -32,10 +32,7 @@ if [[ -e $libdir/libcommunication.a ]]; then
     runs 'locale 0 of . heard' static
 fi
 
-if ! command -v cmake >/dev/null; then
-    echo "skipped: there is no cmake"
-    exit $((faults > 0 ? 1 : 77))
-fi
+have cmake || finish
 echo "== CMake"
 cat >CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.13)

@@ -3,22 +3,16 @@
 # shellcheck source=tests/build/common.sh
 . "${top_srcdir:?}/tests/build/common.sh"
 
-missing=0
 first=()
 if [[ $HAVE_MPI == 1 ]]; then
     read -ra first <<<"${MPI_CFLAGS//-I/-isystem } -DOMPI_SKIP_MPICXX -include mpi.h"
 else
-    echo "skipped: there is no MPI"
-    missing=1
+    skip "there is no MPI"
 fi
 
 # compiles COMPILER OPTION...
 compiles() {
-    if ! command -v "$1" >/dev/null; then
-        echo "skipped: there is no $1"
-        missing=1
-        return
-    fi
+    have "$1" || return
     expect 0 '^$' "$@" -Wall -Wextra -pedantic -O2 -c -o "$scratch/caller.o" "${first[@]}" \
         -I"$top_srcdir"/include{,/communication/shmem} -include shmem.h \
         "$top_srcdir/tests/headers/caller.c"
@@ -29,4 +23,4 @@ for family in gcc:g++ clang:clang++; do
     compiles "${family%:*}" -std=c17
     compiles "${family#*:}" -std=c++17 -include algorithm -x c++
 done
-exit $((faults > 0 ? 1 : missing ? 77 : 0))
+finish
